@@ -1,12 +1,13 @@
 """The trusted core: derivations as data, the rules, and the checker that replays them."""
 
-from snmlsym.logic import edges, hypotheses, irregular, mixtures, statements, structure, witnesses
+from snmlsym.logic import densities, edges, hypotheses, irregular, mixtures, statements, structure, witnesses
 from snmlsym.logic.checker import RULES, Ledger, Step, replay
 
 __all__ = [
     "RULES",
     "Ledger",
     "Step",
+    "densities",
     "edges",
     "hypotheses",
     "irregular",

@@ -1,6 +1,6 @@
-"""Rules about the family itself: that it is a density, its exponential form, and its estimate."""
+"""Rules about the family itself: its exponential form, its information, and its estimate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import sympy as sp
@@ -14,7 +14,6 @@ from snmlsym.exact import (
     Variable,
     is_infinite,
     is_zero,
-    iterated,
     limit,
     normal,
     positive,
@@ -27,13 +26,13 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.linear import determinant, solve
 from snmlsym.logic.checker import require_only, rule
+from snmlsym.logic.densities import Weight, mass
 from snmlsym.logic.irregular import seams
 from snmlsym.logic.jumps import require_no_jumps
-from snmlsym.model import End, Form, Information, Means, Model, Vector, dot, fresh, inside, unevaluated
+from snmlsym.model import End, Form, Information, Means, Model, Vector, dot, fresh, inside
 from snmlsym.model.ranges import ranges
 
 Stage = tuple[int, sp.Symbol, sp.Expr | None]  # which function, the parameter that it fixes, and that parameter's value
-Weight = Callable[[sp.Expr, Region], sp.Expr]  # of the log density on a cell
 _PLACES = [sp.Rational(numerator, 7) for numerator in (3, 11, 5, 2, 13)]
 
 
@@ -47,33 +46,6 @@ def constants(model: Model, values: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Mo
         require_analytic(point[symbol], Region())
         require(any(inside([part], point, Region()) for part in ranges(symbol, members)), "a value is outside its set")
     return model.at(point)
-
-
-def mass(model: Model, index: int, weight: Weight, plans: Sequence[Plan | None]) -> sp.Expr:
-    """The integral of weight(log density) times the density, on one piece of the parameters. None leaves it open."""
-    values = []
-    for (region, density), plan in zip(model.pieces[index][1], plans, strict=True):
-        integrand = weight(sp.log(density), region) * density
-        values.append(
-            unevaluated(integrand, model.x, region) if plan is None else iterated(integrand, model.x, region, plan)
-        )
-    return sp.Add(*values)
-
-
-@rule("density", "model")
-def density(model: Model, plans: tuple[tuple[Plan, ...], ...]) -> str:
-    """The formula is positive on its cells and zero elsewhere, and their integrals add up to one."""
-    require(len(plans) == len(model.pieces), "each piece of the parameters needs its integrals")
-    for index, (piece, _) in enumerate(model.pieces):
-        total = mass(model, index, lambda *_: sp.S.One, plans[index])
-        require(total is not sp.oo and is_zero(total - 1, piece), "the formula does not integrate to one")
-    return "proved"
-
-
-@rule("density", "model")
-def assumed_density(model: Model) -> str:
-    require(model.assume_density and bool(model.cells), "the family does not assume that its formula is a density")
-    return "assumed"
 
 
 @rule("form", "model")
