@@ -192,7 +192,7 @@ def _number(value: sp.Expr) -> float:
 
 
 def _is_discrete(family: ExpertClass) -> bool:
-    return not isinstance(family, Family) or all(v.has_mass for (v,) in family.model.outcome_ranges)
+    return not isinstance(family, Family) or family.model.is_lattice
 
 
 def _outcomes(family: ExpertClass, prefix: Sample, chosen: Iterable[Any] | None, count: int) -> list[sp.Expr]:

@@ -47,7 +47,7 @@ def library() -> Path:
 
 def declares_claims(path: Path) -> bool:
     """Whether a file is one of claims, judged from its text so that no other file is run."""
-    text = path.read_bytes() if path.suffix == ".py" and path.is_file() else b""
+    text = path.read_bytes() if path.suffix.lower() == ".py" and path.is_file() else b""
     return b"snmlsym" in text and _DECLARES.search(text) is not None
 
 
@@ -57,7 +57,7 @@ def find(paths: Iterable[Path]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
-        if path.is_file() and path.suffix != ".py":
+        if path.is_file() and path.suffix.lower() != ".py":
             raise InputError(f"{path} is not a Python file. Claims are functions marked with @claim in a .py file.")
         files = [path] if path.is_file() else sorted(_below(path), key=lambda file: not file.name.startswith(_FIRST))
         if not files:

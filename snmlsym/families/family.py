@@ -17,6 +17,7 @@ from snmlsym.search.proofs import with_mixture
 from snmlsym.search.tidying import shortest
 from snmlsym.search.witnesses import shortest_prefix
 from snmlsym.text import bounded, exact, plain, read_expression, read_sequence, write_set
+from snmlsym.text.tokens import canonical, quote
 
 
 class Family(Derived, IndependentClass):
@@ -73,24 +74,19 @@ class Family(Derived, IndependentClass):
         )
         return f"Family({'; '.join((plain(self.density), *sets))})"
 
-    def at(self, **constants: Any) -> "Family":
+    def at(self, /, **constants: Any) -> "Family":
         """The family with values for some of its constants.
 
         >>> from snmlsym import families
         >>> families.gamma().at(k=2).density
         x*exp(-x/theta)/theta**2
         """
-        known = {symbol.name: (symbol, members) for symbol, members in self.constants.items()}
-        values = {}
-        for name, value in constants.items():
-            if name not in known:
-                raise InputError(
-                    f"{name!r} is not a constant of this family. Its constants are: {', '.join(known) or 'none'}."
-                )
-            symbol, members = known[name]
-            values[symbol] = exact(value)
-            if members.xreplace(values).contains(values[symbol]) is not sp.true:
-                raise InputError(f"The constant {plain(symbol)} must lie in {write_set(members)}.")
+        values = {self._constant(name): exact(value) for name, value in constants.items()}
+        if len(values) < len(constants):
+            raise InputError("A constant is given twice, in two spellings. Leave one out.")
+        for symbol, value in values.items():
+            if self.constants[symbol].xreplace(values).contains(value) is not sp.true:
+                raise InputError(f"The constant {plain(symbol)} must lie in {write_set(self.constants[symbol])}.")
         support, parameters, rest = (
             {key: members.xreplace(values) for key, members in group.items() if key not in values}
             for group in (self.support, self.parameters, self.constants)
@@ -105,6 +101,14 @@ class Family(Derived, IndependentClass):
             name=self.name,
             assume_density=self.model.assume_density,
         )
+
+    def _constant(self, name: str) -> sp.Symbol:
+        """The constant with this name, or else the one that it spells, as kappa spells κ."""
+        for spelling in (str, canonical):
+            if len(meant := [symbol for symbol in self.constants if spelling(symbol.name) == spelling(name)]) == 1:
+                return meant[0]
+        known = ", ".join(map(plain, self.constants)) or "none"
+        raise InputError(f"{quote(name)} is not a constant of this family. Its constants are: {known}.")
 
     # What the strategies ask of a class of experts.
 

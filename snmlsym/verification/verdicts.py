@@ -31,6 +31,12 @@ HYPOTHESES = {
 }
 
 
+class _LabelError(InputError, KeyError):
+    """A KeyError too, since a mapping's `in` and `get` wait for one."""
+
+    __str__ = InputError.__str__  # a KeyError would put its message in quotes
+
+
 @dataclass(frozen=True, repr=False)
 class Derivation(Shown):
     """Steps that the checker has accepted, about a family and a prefix."""
@@ -106,7 +112,10 @@ class Report(Shown, Mapping[str, Verdict]):
     _view = "report"
 
     def __getitem__(self, label: str) -> Verdict:
-        return {verdict.label: verdict for verdict in self.verdicts}[label]
+        verdicts = {verdict.label: verdict for verdict in self.verdicts}
+        if not isinstance(label, str) or label not in verdicts:
+            raise _LabelError(f"A report has no verdict {label!r}. Its labels are {', '.join(map(repr, verdicts))}.")
+        return verdicts[label]
 
     def __iter__(self) -> Iterator[str]:
         return iter(STATEMENTS)
