@@ -3,6 +3,7 @@
 from snmlsym.text.codec import decode, encode
 from snmlsym.text.files import write_atomically
 from snmlsym.text.formula import read_condition, read_formula
+from snmlsym.text.integers import is_long
 from snmlsym.text.printing import escape_latex, escape_terminal, latex, plain
 from snmlsym.text.sets import read_declarations, read_set, write_set
 from snmlsym.text.tokens import read_name
@@ -15,6 +16,7 @@ __all__ = [
     "escape_latex",
     "escape_terminal",
     "exact",
+    "is_long",
     "latex",
     "plain",
     "read_condition",

@@ -8,6 +8,7 @@ from flint import fmpz
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from snmlsym.text.integers import is_long
 from snmlsym.text.tokens import GREEK
 
 _ABRIDGE_PAST, _KEPT = 40, 12  # digits
@@ -67,19 +68,13 @@ def _digits(integer: int, abridge: bool, template: str) -> str:
     return "-" * (integer < 0) + digits
 
 
-def _is_huge(expr: Any) -> bool:
-    """Whether to avoid sorting terms and writing roots, in both of which SymPy calls str on an integer."""
-    numbers = (node for node in sp.preorder_traversal(expr) if isinstance(node, sp.Rational))
-    return any(max(abs(number.p), number.q).bit_length() > 2000 for number in numbers)
-
-
 def _name(name: str) -> str:
     return escape_terminal(re.sub(r"[\\$<>&`]", lambda match: rf"\x{ord(match[0]):02x}", name))
 
 
 class _Plain(StrPrinter):
     def __init__(self, expr: Any, abridge: bool) -> None:
-        super().__init__({"order": "none" if _is_huge(expr) else None})
+        super().__init__({"order": "none" if is_long(expr) else None})  # to sort terms, SymPy calls str on integers
         self.expr, self.abridge = expr, abridge
 
     def _print_int(self, integer: int) -> str:
@@ -121,7 +116,8 @@ class _Plain(StrPrinter):
 
 class _Latex(LatexPrinter):
     def __init__(self, expr: Any, abridge: bool) -> None:
-        super().__init__({"order": "none", "root_notation": False} if _is_huge(expr) else {})
+        # SymPy calls str on integers to sort terms and to write roots.
+        super().__init__({"order": "none", "root_notation": False} if is_long(expr) else {})
         self.abridge = abridge
 
     def _print_int(self, integer: int) -> str:
