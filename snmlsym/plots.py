@@ -140,7 +140,7 @@ def step_ratio(
 
 
 def _step_ratio(family: Family, past: Sample) -> sp.Expr:
-    if family.alphabet or with_mixture(family.model).get("mixture"):
+    if family.alphabet or with_mixture(family._likelihood.model).get("mixture"):
         return shtarkov(family, len(past) + 1, past) / family.max_likelihood(past)
     # `shtarkov` would look for a closed form at every point, which takes far longer than enclosing the integral.
     found, points = family._likelihood, [(outcome,) for outcome in past]

@@ -21,6 +21,7 @@ AGREEMENTS = {
     "agree": "The six statements agree.",
     "undecided": "Whether the six statements agree as Theorem 3.3 demands is undecided.",
     "outside": "A hypothesis of Theorem 3.3 fails, so the six statements need not agree.",
+    "uneven": "The parameters name some distributions more often than others, so the six statements need not agree.",
     "contradiction": "CONTRADICTION: the hypotheses of Theorem 3.3 hold, but the six statements disagree. "
     "Cite none of these verdicts, and please report this.",
 }
@@ -100,7 +101,13 @@ def report(report: Report, replayed: bool = False) -> Page:
     page += [proof.derivation.legend for proof in proofs[:1] if proof.derivation]
     page += [Prose("The proofs hold for ", scope, ".") for scope in dict.fromkeys(proof.scope for proof in proofs)]
     page += _assumed(report.assumptions)
-    page.append(Prose(AGREEMENTS[report.agreement], tone="alarm" if report.agreement == "contradiction" else ""))
+    uneven = report.agreement == "outside" and all(one.status != "refuted" for one in report.hypotheses.values())
+    page.append(
+        Prose(
+            AGREEMENTS["uneven" if uneven else report.agreement],
+            tone="alarm" if report.agreement == "contradiction" else "",
+        )
+    )
     if replayed:
         settled = sum(entry.status != "undecided" for entry in report.values())
         page.append(f"Every step of the certificate follows. It establishes {settled} of the 6 verdicts.")

@@ -10,6 +10,7 @@ from snmlsym.errors import InputError, UnableError
 from snmlsym.logic import Ledger
 from snmlsym.model import Form, Information, Likelihood, Model, Vector
 from snmlsym.search.analysis import analysis, likelihood, missing
+from snmlsym.search.coordinates import coordinates
 from snmlsym.search.tidying import shortest
 
 
@@ -57,8 +58,8 @@ class Derived(Shown):
     def where(self) -> sp.Basic:
         return self._own(self.model.where)
 
-    def _established(self, fact: str) -> Ledger:
-        ledger = analysis(self.model)
+    def _established(self, fact: str, model: Model | None = None) -> Ledger:
+        ledger = analysis(model or self.model)
         if ledger.get(fact) is None:
             if reason := ledger.get({"form": "no_carrier", "information": "no_information"}.get(fact, "")):
                 raise InputError(f"In this family {reason}." + " Give `Bayes` a prior." * (fact == "information"))
@@ -67,7 +68,15 @@ class Derived(Shown):
 
     @cached_property
     def _likelihood(self) -> Likelihood:
-        return likelihood(self._established("density"))
+        """In the parameters that serve best, which need not be the user's."""
+        return likelihood(self._established("density", coordinates(self.model)[1]))
+
+    def _mixed(self, prior: sp.Expr | None) -> tuple[Likelihood, sp.Expr]:
+        """A prior, where None is Jeffreys', and the likelihood in its parameters."""
+        if prior is not None:
+            return likelihood(self._established("density")), prior
+        model = self._likelihood.model
+        return self._likelihood, model.sheets * self._established("information", model).get("information").jeffreys
 
     @property
     def _form(self) -> Form:

@@ -167,13 +167,12 @@ class Family(Derived, IndependentClass):
         return inner.outward(values.normalizer(self._likelihood, inner.inward(horizon), inner.points, inner.region))
 
     def marginal(self, sample: Sample, prior: sp.Expr | None) -> sp.Expr:
-        prior = self.jeffreys_prior if prior is None else prior
-        inner = Translation(self, sample, prior)
-        return inner.outward(values.marginal(self._likelihood, inner.points, inner.inward(prior), inner.region))
+        inner = Translation(self, sample, sp.S.One if prior is None else prior)
+        found, weight = self._mixed(None if prior is None else inner.inward(prior))
+        return inner.outward(values.marginal(found, inner.points, weight, inner.region))
 
     def step_product(self, sample: Sample, start: int) -> sp.Expr:
-        self._established("density")
-        mixture = with_mixture(self.model).get("mixture")
+        mixture = with_mixture(self._likelihood.model).get("mixture")
         if mixture and start >= mixture.least:
             return self._own(values.at_lengths(mixture, start, len(sample)))
         return super().step_product(sample, start)
@@ -183,7 +182,9 @@ class Family(Derived, IndependentClass):
         prior = read_expression(prior, allowed)
         if not isinstance(prior, sp.Expr):
             raise InputError("A prior is an expression in the parameters, such as 1 or 1/theta.")
-        if (information := self._likelihood.information) and prior == self._own(information.jeffreys):
+        if (information := self._established("density").get("information")) and prior == self._own(
+            information.jeffreys
+        ):
             return prior
         # A symbol that is known to be positive is a constant of the prior, as in Beta(a, b).
         extra = [
@@ -205,8 +206,9 @@ class Family(Derived, IndependentClass):
         return prior
 
     def prefix_advice(self) -> str:
-        prefix = shortest_prefix(self._established("density")) if not self.model.constants else None
-        mixture = with_mixture(self.model).get("mixture")
+        model = self._likelihood.model
+        prefix = shortest_prefix(self._established("density", model)) if not model.constants else None
+        mixture = with_mixture(model).get("mixture")
         if not prefix and not mixture:
             return super().prefix_advice()
         length = mixture.least if mixture else len(prefix or ())
@@ -263,12 +265,10 @@ class Family(Derived, IndependentClass):
         )
 
     def type_marginal(self, counts: tuple[sp.Expr, ...], prior: sp.Expr | None) -> sp.Expr:
-        prior = self.jeffreys_prior if prior is None else prior
-        inner = Translation(self, self.alphabet or (), sp.Tuple(prior, *counts))
-        prior, *times = inner.inward(sp.Tuple(prior, *counts))
-        return inner.outward(
-            values.type_marginal(self._likelihood, dict(zip(inner.points, times, strict=True)), prior, inner.region)
-        )
+        inner = Translation(self, self.alphabet or (), sp.Tuple(sp.S.One if prior is None else prior, *counts))
+        found, weight = self._mixed(None if prior is None else inner.inward(prior))
+        times = dict(zip(inner.points, map(inner.inward, counts), strict=True))
+        return inner.outward(values.type_marginal(found, times, weight, inner.region))
 
 
 def outcome_of(point: tuple[sp.Expr, ...]) -> Outcome:

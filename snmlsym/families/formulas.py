@@ -10,20 +10,34 @@ from snmlsym.exact import Region, Variable
 from snmlsym.families import values
 from snmlsym.families.presumptions import presume
 from snmlsym.families.sums import Sums, sums
+from snmlsym.logic.mixtures import Mixture
 from snmlsym.model import Effort, Likelihood, Point, fresh
 from snmlsym.search.integration import closed
 from snmlsym.search.proofs import with_mixture
 from snmlsym.search.tidying import shortest
 
 
-def mass(found: Likelihood, strategy: str, of: Sums) -> sp.Expr:
-    """A strategy's joint density over the product of the carriers, up to a factor that depends on the prefix alone."""
-    assert found.form is not None and found.information is not None
-    if mixture := with_mixture(found.model).get("mixture"):  # the three strategies are proved to agree
-        return mixture.at(of.length) * found.peak(of.total, of.length, of.region, Effort.BRANCHING)
+def _mixture(found: Likelihood, strategy: str) -> Mixture | None:
+    """The mixture that the strategy is proved to be."""
+    mixture = with_mixture(found.model).get("mixture")
+    return mixture if mixture and (mixture.is_jeffreys or strategy != "jeffreys") else None
+
+
+def _prior(found: Likelihood, strategy: str) -> sp.Expr:
+    if mixture := _mixture(found, strategy):
+        return mixture.prior
     if strategy != "jeffreys":
         raise UnableError("SNML is not proved exchangeable here, so it has no formula in the sum alone. Use `prob`.")
-    kernel = sp.exp(found.form.exponent(of.total, of.length)) * found.information.jeffreys
+    assert found.information is not None
+    return found.model.sheets * found.information.jeffreys
+
+
+def mass(found: Likelihood, strategy: str, of: Sums) -> sp.Expr:
+    """A strategy's joint density over the product of the carriers, up to a factor that depends on the prefix alone."""
+    assert found.form is not None
+    if mixture := _mixture(found, strategy):
+        return mixture.at(of.length) * found.peak(of.total, of.length, of.region, Effort.BRANCHING)
+    kernel = sp.exp(found.form.exponent(of.total, of.length)) * _prior(found, strategy)
     return closed(
         kernel, found.model.theta, of.region.plus(*found.model.space.only(found.model.theta)), found.form.natural
     )
@@ -39,8 +53,8 @@ def joint(
 ) -> sp.Expr:
     whole = sums(found, horizon, "S", region)
     after = mass(found, strategy, whole)
-    assert found.form is not None and found.information is not None
-    before = values.marginal(found, given, found.information.jeffreys, region)
+    assert found.form is not None
+    before = values.marginal(found, given, _prior(found, strategy), region)
     if before is sp.oo:
         raise NormalizationError(f"The strategy does not normalize after this prefix. {advice()}")
     carrier, known = found.summary(given, region)

@@ -10,6 +10,7 @@ from snmlsym.errors import InputError
 from snmlsym.exact import Variable, symbols_of
 from snmlsym.families.derived import Derived
 from snmlsym.families.presumptions import presume
+from snmlsym.search.coordinates import coordinates
 from snmlsym.search.forms import hull
 from snmlsym.search.integration import assumed, stand_in
 from snmlsym.text import plain
@@ -26,6 +27,9 @@ class Translation:
         symbolic = [point for point in points if not all(value.is_Rational for value in point)]
         outcomes = _unknowns(sp.Tuple(horizon, *(value for point in symbolic for value in point)))
         self._inner = {symbol: stand_in(symbol) for symbol in (*outcomes, *_unknowns(other))}
+        for symbol, inner in self._inner.items():
+            if inner not in model.symbols and inner in coordinates(model)[1].theta:  # the name of a traded parameter
+                self._inner[symbol] = sp.Dummy(inner.name, real=True)
         self._outer = family.own_symbols | {new: old for old, new in self._inner.items()}
         self.points = [tuple(map(self.inward, point)) for point in points] if symbolic else points
         for symbol in outcomes:

@@ -144,8 +144,9 @@ def _over_statistic(
 
 def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:
     mixture = with_mixture(found.model).get("mixture")
-    if mixture and prior == mixture.prior and len(sample) >= mixture.least:
-        return maximum(found, sample, region) * substituted(mixture.constant, {mixture.length: sp.Integer(len(sample))})
+    if mixture and len(sample) >= mixture.least and (scale := prior / mixture.prior).is_Rational:
+        constant = substituted(mixture.constant, {mixture.length: sp.Integer(len(sample))})
+        return scale * constant * maximum(found, sample, region)
     if len(sample) > MANY_OUTCOMES and found.conjugate is not None:
         carrier, total = found.summary(sample, region)
         for formula, of in _marginal_formulas(found, prior, region):  # these spare the algebra with huge exponents

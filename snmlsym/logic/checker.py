@@ -75,7 +75,7 @@ class Ledger:
         check, gives, needs = RULES[name]
         if missing := [need for need in needs if need[-1] != "?" and need not in self.facts]:
             raise CheckError(f"step {name!r} needs a fact that no earlier step gives: {missing[0]}")
-        if gives in self.facts and (gives != "model" or self.steps):
+        if gives in self.facts and (gives != "model" or self.facts.keys() - {"model", "given"}):
             raise CheckError(f"step {name!r} gives a fact that is already there: {gives}")
         try:
             fact = check(*(self.facts.get(need.rstrip("?")) for need in needs), *inputs)
@@ -92,7 +92,7 @@ class Ledger:
             raise CheckError(f"step {name!r} does not follow: {error}") from error
         if "constants" in self.facts and getattr(fact, "status", "refuted") != "refuted":
             raise CheckError(f"step {name!r} is about some values of the constants only, so it can only refute")
-        extra = {"constants": inputs[0]} if gives == "model" else {}
+        extra = {"constants": inputs[0]} if name == "constants" else {}
         return Ledger(MappingProxyType({**self.facts, gives: fact, **extra}), (*self.steps, Step(name, inputs)))
 
     def leading_to(self, *facts: str) -> tuple[Step, ...]:

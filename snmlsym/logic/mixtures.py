@@ -20,6 +20,7 @@ from snmlsym.exact import (
     positive,
     require,
     require_analytic,
+    symbols_of,
 )
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.logic.checker import require_only, rule
@@ -90,7 +91,8 @@ def jeffreys_mixture(
     length = lengths(model, least)
     integrand, region = laplace_integrand(model, form, information, length)
     ratio = iterated(integrand, model.theta, region, plan)
-    return established(model, information.jeffreys, True, length, ratio, region.without(*model.theta), constant)
+    is_jeffreys = not symbols_of(model.sheets)
+    return established(model, information.jeffreys, is_jeffreys, length, ratio, region.without(*model.theta), constant)
 
 
 @rule("improper", "model information mixture")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import repeat
 
 import sympy as sp
 
@@ -199,17 +200,19 @@ def mean_region(model: Model, form: Form, information: Information, stages: tupl
     require(information.mean is not None, "the family is not of full rank")
     symbols = mean_symbols(model, len(form.statistic))
     region = image(model, information.mean or (), symbols, stages)
-    at = dict(zip(symbols, form.statistic, strict=True))
+    # A concave gap that is positive at an inner mean stays so up to a statistic where it is not negative.
+    step, inner = Variable(sp.Dummy(real=True), sp.S.Zero, sp.S.One), region.only(symbols).sample(repeat(sp.S.One))
+    path = {mean: part + step.symbol * (inner[mean] - part) for mean, part in zip(symbols, form.statistic, strict=True)}
     for index, (symbol, lo, hi, *_) in enumerate(region[len(model.known) :], len(model.known)):
         before = Region(region[:index])
         for side, end in ((1, lo), (-1, hi)):
             if not is_infinite(end):
-                require(
-                    _is_convex(side * require_analytic(end, before), symbols, before),
-                    "the means are not seen to be convex",
-                )
-                gap = side * (symbol - end).xreplace(at)
+                convex = _is_convex(side * require_analytic(end, before), symbols, before)
+                require(convex, "the means are not seen to be convex")
                 for cell in (model.known.plus(*support) for support in model.supports):
+                    gap = normal(side * (symbol - end).xreplace(path), cell.plus(step)).xreplace(
+                        {step.symbol: sp.S.Zero}
+                    )
                     require(
                         sign(require_analytic(gap, cell), cell) <= NONNEGATIVE, "a statistic lies outside the means"
                     )

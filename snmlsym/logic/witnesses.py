@@ -58,7 +58,7 @@ class Definitions(NamedTuple):
     def jeffreys(self, sequence: Sample) -> sp.Expr:
         information = self.likelihood.information
         require(information is not None, "the Fisher information is not known")
-        prior = information.jeffreys if information else None
+        prior = information.jeffreys * self.likelihood.model.sheets if information else None
         before, after = (
             _finite(self.likelihood.marginal(self.prefix + part, prior, Region(), self.integrate))
             for part in ((), sequence)

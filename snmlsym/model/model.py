@@ -57,6 +57,7 @@ class Model:
     atoms: tuple[tuple[sp.Symbol, tuple[sp.Expr, ...]], ...] = ()
     where: sp.Basic = sp.true
     assume_density: bool = False
+    sheets: sp.Expr = sp.S.One  # after a trade: how many of the declared parameters name each distribution
 
     @cached_property
     def x(self) -> tuple[sp.Symbol, ...]:
@@ -241,6 +242,7 @@ class Model:
             parameters=filled(self.parameters),
             constants=filled(self.constants),
             where=sp.And(self.where.xreplace(values)),
+            sheets=self.sheets.xreplace(values),
         )
 
 

@@ -6,7 +6,18 @@ from contextlib import suppress
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, as_piecewise, is_zero, normal, require, resolved, sign, symbols_of
+from snmlsym.exact import (
+    Region,
+    Variable,
+    as_piecewise,
+    is_zero,
+    normal,
+    remembered,
+    require,
+    resolved,
+    sign,
+    symbols_of,
+)
 from snmlsym.exact.functions import CIRCULAR, with_gammas_related
 from snmlsym.exact.linear import combination
 from snmlsym.exact.polynomials import terms
@@ -50,7 +61,7 @@ def forms(model: Model) -> Iterator[Form]:
         attempts.insert(0, [Cell(whole, model.density)])
     for index, sections in enumerate(attempts):
         with suppress(UnableError):
-            form = _form(model, sections, space)
+            form = _form(model, tuple(sections), space)
             # On a finite support, different functions of x may still be dependent.
             if (
                 index
@@ -92,7 +103,8 @@ def _reduced(pairs: dict[sp.Expr, sp.Expr], unit: sp.Expr, symbols: Sequence[sp.
     return basis
 
 
-def _form(model: Model, sections: list[Cell], space: Region) -> Form:
+@remembered
+def _form(model: Model, sections: Sequence[Cell], space: Region) -> Form:
     marks = [sp.Dummy(real=True) for _ in sections]  # a function of the outcome is a sum of mark times its value there
     unit, carriers = sp.Add(*marks), []
     pairs: dict[sp.Expr, sp.Expr] = {}
@@ -127,7 +139,7 @@ def _form(model: Model, sections: list[Cell], space: Region) -> Form:
     return Form(carrier, tuple(statistic), tuple(natural), shortest(cumulant, space))
 
 
-def _glued(model: Model, sections: list[Cell], values: list[sp.Expr]) -> sp.Expr:
+def _glued(model: Model, sections: Sequence[Cell], values: list[sp.Expr]) -> sp.Expr:
     """One expression with these values on the sections."""
     regions = [section.region.only(model.x) for section in sections]
     for value in dict.fromkeys(reversed(values)):
@@ -143,7 +155,7 @@ def _glued(model: Model, sections: list[Cell], values: list[sp.Expr]) -> sp.Expr
     return as_piecewise(pieces, hull(regions))
 
 
-def _plainest(model: Model, sections: list[Cell], values: list[sp.Expr]) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+def _plainest(model: Model, sections: Sequence[Cell], values: list[sp.Expr]) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     """(scale, shift, T) such that the values are scale T + shift, with T as plain as possible."""
     if len(model.x) == 1 and len(sections) > 1 and not any(symbols_of(value) & set(model.x) for value in values):
         first, last = (section.region[-1].lo for section in (sections[0], sections[-1]))

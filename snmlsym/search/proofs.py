@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any
 
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Plan, Variable, normal, require, settled, supremum, symbols_of
+from snmlsym.exact import Plan, Region, Variable, iterated, normal, require, settled, supremum
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.linear import determinant, solve
 from snmlsym.logic import Ledger
 from snmlsym.logic.edges import edge_likelihood, edges, fewest_outcomes
 from snmlsym.logic.mixtures import estimates, laplace_integrand, lengths
-from snmlsym.model import Form, Likelihood, Model, dot
+from snmlsym.model import Form, Likelihood, Model, Vector, dot
 from snmlsym.search.analysis import analysis, extended, just, likelihood
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.integration import find_plan
@@ -59,26 +60,17 @@ def _mixtures(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
         return  # sums over a lattice are left to the search for a witness
     if information and information.mean and (means is None or means.covers):
         hints = (*form.natural, *information.mean)
-
-        def attempt(length: Variable) -> tuple[Plan, sp.Expr] | None:
-            integrand, region = laplace_integrand(model, form, information, length)
-            return find_plan(integrand, model.theta, region, hints)
-
-        if found := _least(model, attempt, _fewest_outcomes(likelihood(ledger))):
+        integral = partial(laplace_integrand, model, form, information)
+        if found := _least(model, integral, hints, _fewest_outcomes(likelihood(ledger))):
             yield "jeffreys_mixture", *found
     elif not model.supports:
         prior = _edge_prior(model, form)
 
-        def attempt_edge(length: Variable) -> tuple[Plan, sp.Expr] | None:
+        def over_maximum(length: Variable) -> tuple[sp.Expr, Region]:
             kernel, region = edge_likelihood(model, form, length)
-            found = find_plan(kernel * prior, model.theta, region, form.natural)
-            outer = region.without(*model.theta)
-            return found and (
-                found[0],
-                normal(found[1] / supremum(kernel, region.only(model.theta).symbols, region), outer),
-            )
+            return kernel * prior / supremum(kernel, region.only(model.theta).symbols, region), region
 
-        if found := _least(model, attempt_edge, fewest_outcomes(model, form)):
+        if found := _least(model, over_maximum, form.natural, fewest_outcomes(model, form)):
             yield "edge_mixture", prior, *found
 
 
@@ -98,22 +90,21 @@ def _fewest_outcomes(found: Likelihood) -> int:
 
 
 def _least(
-    model: Model, attempt: Callable[[Variable], tuple[Plan, sp.Expr] | None], floor: int
+    model: Model, integral: Callable[[Variable], tuple[sp.Expr, Region]], hints: Vector, floor: int
 ) -> tuple[int, Plan, sp.Expr] | None:
     """The least length from which the integral is a finite constant, with its plan and that constant."""
-    best = None
-    for least in range(max(floor, len(model.theta)), floor - 1, -1):
-        length = lengths(model, least)
-        found, outer = attempt(length), model.known.plus(length)
-        if found is None or found[1] is sp.oo:
-            break
-        plan, value = found
-        # Estimates that the normal form failed to cancel get a value; the checker compares the two.
-        hats = estimates(model)
-        point = model.space.only(model.theta).substituted(hats).sample([sp.S.One] * len(hats))
-        stray = symbols_of(value) - set(outer.symbols)
-        best = least, plan, shortest(value.xreplace(point), outer) if stray <= point.keys() else value
-    return best
+    ample = max(floor, len(model.theta))
+    integrand, region = integral(lengths(model, ample))
+    if (found := find_plan(integrand, model.theta, region, hints)) is None or found[1] is sp.oo:
+        return None
+    # Estimates that the normal form failed to cancel get a value; the checker compares the two.
+    point = model.space.only(model.theta).substituted(estimates(model)).sample(repeat(sp.S.One))
+    for length in (lengths(model, least) for least in range(floor, ample + 1)):
+        with suppress(UnableError):
+            integrand, region = integral(length)
+            if (value := iterated(integrand, model.theta, region, found[0])) is not sp.oo:
+                return int(length.lo), found[0], shortest(value.xreplace(point), model.known.plus(length))
+    return None
 
 
 def _edge_prior(model: Model, form: Form) -> sp.Expr:

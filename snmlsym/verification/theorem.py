@@ -13,9 +13,10 @@ from snmlsym.errors import CheckError, InputError, LimitError, UnableError
 from snmlsym.exact import symbols_of
 from snmlsym.families import Family
 from snmlsym.families.translation import Translation
-from snmlsym.logic import Ledger
+from snmlsym.logic import Ledger, Step
 from snmlsym.logic.witnesses import Sample
 from snmlsym.search.analysis import analysis, extended, just, missing
+from snmlsym.search.coordinates import coordinates
 from snmlsym.search.hypotheses import hypotheses
 from snmlsym.search.proofs import PROOFS, joints, with_convolution, with_mixture
 from snmlsym.search.witnesses import constant_values, search_digits, trials, witnesses
@@ -70,6 +71,7 @@ class _Search:
         self.family = family
         self.given: Sample | None = None
         self.found: dict[str, Verdict] = {}
+        self.trades: tuple[Step, ...] = ()
         self.gap = ""
 
     def read(self, given: Any) -> None:
@@ -90,14 +92,14 @@ class _Search:
         for label in STATEMENTS | HYPOTHESES:
             if ledger.get(label) and label not in self.found:
                 steps = ledger.leading_to(label, *["improper"] * (label in STATEMENTS and bool(ledger.get("mixture"))))
-                self.found[label] = checked(label, Derivation(self.family, self.given, steps))
+                self.found[label] = checked(label, Derivation(self.family, self.given, (*self.trades, *steps)))
 
     @property
     def open(self) -> list[str]:
         return [label for label in STATEMENTS if label not in self.found]
 
     def ledgers(self) -> Iterator[Ledger]:
-        model = self.family.model
+        self.trades, model = coordinates(self.family.model)
         ledger = extended(analysis(model), *(just(f"meaningless_{label}") for label in "cdf"))
         yield ledger
         if with_mixture(model).get("mixture"):

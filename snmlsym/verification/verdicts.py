@@ -7,6 +7,7 @@ from typing import Any, Literal, NoReturn
 from snmlsym.counting.classes import Sample
 from snmlsym.display import Shown
 from snmlsym.errors import CheckError, InputError
+from snmlsym.exact import symbols_of
 from snmlsym.families import Family
 from snmlsym.families.family import outcome_of
 from snmlsym.logic import Ledger, Step, replay
@@ -150,7 +151,8 @@ class Report(Shown, Mapping[str, Verdict]):
         hypotheses = {verdict.status for verdict in self.hypotheses.values()}
         if statuses in ({"proved"}, {"refuted"}):
             return "agree"
-        if "refuted" in hypotheses:
+        derivations = (verdict.derivation for verdict in self.values() if verdict.derivation)
+        if "refuted" in hypotheses or any(symbols_of(one.replay().get("model").sheets) for one in derivations):
             return "outside"
         return "contradiction" if hypotheses == {"proved"} and statuses >= {"proved", "refuted"} else "undecided"
 

@@ -78,12 +78,6 @@ def test_a_gap_in_the_parameter_set():
     assert "proved" not in {verdict.status for verdict in report.values()}
 
 
-def test_a_parametrization_that_doubles_back_does_not_have_the_jeffreys_prior():
-    verdicts = statuses(GAUSS.replace("m", "(m**3 - m)"), R, R, timeout=4)
-    assert "p" not in verdicts[3] + verdicts[5]
-    assert "r" not in verdicts[:3] + verdicts[4]
-
-
 @pytest.mark.parametrize(
     "density, support",
     [

@@ -14,7 +14,7 @@ import pytest
 from snmlsym import Family, families, verify
 
 # Neither a proof nor a witness is found for this one, so the search runs until it is stopped.
-ENDLESS = "1/w", {"x": "[c - w/2, c + w/2]"}, {"c": "(-oo, oo)", "w": "(0, oo)"}
+ENDLESS = "2*(t - x)/t^2", {"x": "[0, t]"}, {"t": "(0, oo)"}
 
 
 def statuses(report):

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from snmlsym.display import notation
-from snmlsym.display.pages import Prose
+from snmlsym.display.pages import Math, Prose, joined
 from snmlsym.families import Family
 from snmlsym.logic import RULES, Ledger
 from snmlsym.verification.explanation.refutations import refutation
@@ -72,7 +72,13 @@ class Explanation:
             clauses.append("`h` the carrier")
         if not all(map(_fits, (self.write.joint, mixture.constant, self.ledger.get("step_ratio")))):
             clauses.append("`C_t M(x^t)` their marginal under the prior")
-        return self.write.words(f"Here {', '.join(clauses[:-1])}, and {clauses[-1]}.", form.statistic)
+        legend = self.write.words(f"Here {', '.join(clauses[:-1])}, and {clauses[-1]}.", form.statistic)
+        trades = [self.write.definition(given[1], given[2], "") for rule, given in self.ledger.steps if rule == "trade"]
+        if not trades:
+            return legend
+        new = joined(", ", (Math(line.text, line.latex) for line in trades))
+        rest = " and the other parameters." if len(trades) < len(self.write.model.theta) else "."
+        return Prose(legend, " The prior is a density in ", new, rest)
 
     def covered(self) -> str:
         """What a proof of a statement is about."""

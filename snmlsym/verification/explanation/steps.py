@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.display import notation
+from snmlsym.exact import Region
 from snmlsym.exact.lemmas import INTEGRALS, SERIES
 from snmlsym.search.tidying import shortest
 from snmlsym.verification.explanation.writer import Line, Writer
@@ -66,10 +67,28 @@ def _integrated(write: Writer, equation: str, reason: str, inputs: Any, *values:
     return line._replace(values=line.values[: len(values)])
 
 
+def _ranges(write: Writer, region: Region, reason: str) -> Line:
+    template = ",  ".join(f"#{3 * j} < #{3 * j + 1} < #{3 * j + 2}" for j in range(len(region)))
+    return write.line(template, reason, *(part for symbol, lo, hi, *_ in region for part in (lo, symbol, hi)))
+
+
 @describes("constants")
 def _constants(write: Writer, _: Any) -> Iterator[Line]:
     for symbol, value in write.ledger.get("constants"):
         yield write.line("#0 = #1", "one value of the constant is enough to refute", symbol, value)
+
+
+@describes("trade")
+def _trade(write: Writer, inputs: Any) -> Iterator[Line]:
+    _, new, function, *_ = inputs
+    yield write.definition(new, function, "take as a new parameter")
+    if new == write.model.theta[-1]:
+        yield write.line("p(x | θ) = #0", "the same distributions are then", write.model.density)
+        for space in write.model.spaces:
+            yield _ranges(write, space.only(write.model.theta), "for")
+        if write.model.sheets != 1:
+            reason = "Jeffreys' prior has a further factor, the number of declared parameters for each distribution"
+            yield write.line("#0", reason, write.model.sheets)
 
 
 @describes("density")
@@ -109,18 +128,14 @@ def _information(write: Writer, *_: Any) -> Iterator[Line]:
 def _means(write: Writer, _: Any) -> Iterator[Line]:
     means, base = write.ledger.get("means"), sp.IndexedBase(write.letters["μ"].name)
     names = {mean: base[index + 1] for index, mean in enumerate(means.symbols)}
-    ends = [end.xreplace(names) for variable in means.region.only(means.symbols) for end in variable[1:3]]
-    if len(names) == 1:
-        ranges = "#0 < 𝔼 T < #1"
-    else:
-        ranges = ",  ".join(f"#{2 * j} < μ_{{{j + 1}}} < #{2 * j + 1}" for j in range(len(names)))
     mean = "the mean" if len(names) == 1 else "the mean `μ = 𝔼 T`"
     reason = (
         f"{mean} fills this range, whose closure holds every sample's average statistic"
         if means.covers
         else f"{mean} fills this range, and a sample whose average is beyond it has its estimate on the boundary"
     )
-    yield write.line(ranges, reason, *ends)
+    region = means.region.only(means.symbols).substituted(names)
+    yield write.line("#0 < 𝔼 T < #1", reason, *region[0][1:3]) if len(names) == 1 else _ranges(write, region, reason)
 
 
 @describes("conjugate")

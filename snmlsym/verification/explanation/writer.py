@@ -36,10 +36,11 @@ class Writer:
     """Fills templates (see `display.templates`), in which x is the outcome and θ the parameters."""
 
     def __init__(self, ledger: Ledger, own: dict[sp.Symbol, sp.Symbol]) -> None:
-        self.ledger, self.model, self.own = ledger, ledger.get("model"), own
+        self.ledger, self.model = ledger, ledger.get("model")
+        self.own = own = {symbol: symbol for symbol in self.model.theta} | own  # a trade brings in new parameters
         self.letters = notation.letters(symbol.name for symbol in own.values())
         # The checker tells its lengths from the user's symbols by primes, and a reader gets another letter.
-        self._renamed = {fresh(name, self.model.symbols): self.letters[name] for name in "tmns"} | own
+        self._renamed = own | {fresh(name, self.model.symbols): self.letters[name] for name in "tmns"}
         self.letters["x"] = own[self.model.x[0]] if notation.takes_an_index(self.model.x) else self.letters["z"]
         theta = [Math.of(own[symbol]) for symbol in self.model.theta]
         self._names = {name: Math.of(symbol) for name, symbol in self.letters.items()} | {
@@ -55,6 +56,11 @@ class Writer:
         shown = tuple(map(self._shown, values))
         formula = templates.formula(template, *map(_math, shown), names=self._names)
         return Line(*formula, self.words(reason, *values), shown)
+
+    def definition(self, symbol: sp.Symbol, value: sp.Expr, reason: str) -> Line:
+        """A line in the declared parameters, whose letters may mean something else after a trade."""
+        shown = (symbol, value.xreplace(self.own))
+        return Line(*templates.formula("#0 = #1", *map(Math.of, shown)), reason, shown)
 
     def words(self, template: str, *values: Any) -> Prose:
         return templates.prose(template, *(_math(self._shown(value)) for value in values), names=self._names)

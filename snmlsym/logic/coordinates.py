@@ -1,0 +1,116 @@
+"""Other names for the same distributions: a parameter is traded for a function of it.
+
+M, SNML and NML depend on the set of distributions alone. Jeffreys' prior is the same measure in any coordinates, times
+the number of parameters that name each distribution, which the model keeps as `sheets`.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from snmlsym.exact import (
+    Region,
+    Variable,
+    as_piecewise,
+    cases,
+    is_zero,
+    limit,
+    normal,
+    positive,
+    require,
+    require_analytic,
+    resolved,
+    settled,
+    symbols_of,
+)
+from snmlsym.logic.checker import require_only, rule
+from snmlsym.model import Model, declare
+from snmlsym.model.model import Declarations
+from snmlsym.model.ranges import membership, ranges
+
+Pieces = list[tuple[Region, Variable]]
+
+
+@rule("model", "model")
+def trade(
+    model: Model, old: sp.Symbol, new: sp.Symbol, function: sp.Expr, density: sp.Expr, support: Declarations
+) -> Model:
+    """With `function` for `new`, the density and the support are the family's. `new` ranges over its image."""
+    require(type(new) is sp.Symbol and new == sp.Symbol(new.name, real=True), "a parameter is a real symbol")
+    require(new not in model.symbols and not symbols_of(model.sheets), "the trade cannot follow the earlier ones")
+    require(bool(model.cells), "the formula is zero")
+    pieces = images(model, old, new, function)
+    renamed = with_images(model, pieces, old, density, support)
+    switches = sp.Tuple(renamed.density, *dict(renamed.support).values()).atoms(sp.Piecewise, sp.sign)
+    tests = (switch if isinstance(switch, sp.sign) else sp.Tuple(*(c for _, c in switch.args)) for switch in switches)
+    require(not any(symbols_of(test) & set(renamed.theta) for test in tests), "the density may jump")
+    require(renamed.x == model.x, "the outcomes differ")
+    for piece, _ in pieces:
+        back = {new: resolved(function, piece)}
+        for (x, before), (_, after) in zip(model.support, renamed.support, strict=True):
+            for one, other in zip(ranges(x, before), ranges(x, after), strict=True):
+                ends = zip(one[1:3], other.substituted(back)[1:3], strict=True)
+                same = all(end == moved or is_zero(end - moved, piece) for end, moved in ends)
+                require(same and one[3:] == other[3:], "the supports differ")
+        for outcomes in model.outcome_ranges:
+            _require_equal(model.density, renamed.density.xreplace(back), piece.plus(*outcomes), model.x)
+    return renamed
+
+
+def images(model: Model, old: sp.Symbol, new: sp.Symbol, function: sp.Expr) -> Pieces:
+    """Pieces of the parameters on which the function is monotone in `old`, or `old` is a point, with their images."""
+    require_only([function], model.symbols - set(model.x), "a parameter's function")
+    last = sorted(model.parameters, key=lambda declaration: declaration[0] == old)
+    spaces = replace(model, parameters=tuple(last)).closed_spaces
+    require(len({space.without(old) for space in spaces}) == 1, "the other parameters range over several sets")
+    for variable in (variable for space in spaces for variable in space.only(model.theta)):
+        require(not variable.has_mass and old not in variable.outer, "the parameter bounds another, or is discrete")
+
+    def image(piece: Region) -> Variable | None:
+        variable = piece.variable(old)
+        if variable.is_point and all(_is_undefined(model.density, piece.plus(*part)) for part in model.outcome_ranges):
+            return None
+        value = require_analytic(function, piece)
+        if variable.is_point:
+            return Variable.point(new, value)
+        direction = settled(normal(value.diff(old), piece), piece)
+        lo, hi = (limit(value, old, upper, piece) for upper in (direction < 0, direction > 0))
+        require(positive(hi - lo, piece), "the function may be constant")
+        return Variable(new, lo, hi, variable.closed if direction > 0 else variable.closed[::-1])
+
+    return [(piece, found) for space in spaces for piece, found in cases(image, space, [old], points=True) if found]
+
+
+def with_images(model: Model, pieces: Pieces, old: sp.Symbol, density: sp.Expr, support: Declarations) -> Model:
+    """The model whose parameters are the others, and a new one that ranges over the union of the images."""
+    others, found = pieces[0][0].without(old), [image for _, image in pieces]
+    sets = {variable.symbol: _as_set(variable) for variable in others.only(model.theta)}
+    new, lo, hi, closed, _ = found[0]
+    sets[new], where = sp.Union(*map(_as_set, found)), sp.true
+    if len(found) == 1 and lo == -hi and symbols_of(hi) and not hi.is_rational_function() and not any(closed):
+        sets[new], where = sp.S.Reals, new**2 < hi**2  # without the root, another order of integration is open
+    renamed, _ = declare(density, dict(support), sets, dict(model.constants), dict(model.atoms), where)
+    sheets = sp.S.One
+    if len(found) > 1:
+        count = sp.Add(*(sp.Piecewise((1, membership(one.opened())), (0, True)) for one in found if not one.is_point))
+        counts = [piece for space in renamed.spaces for piece in cases(partial(require_analytic, count), space, [new])]
+        sheets = as_piecewise([(piece.only([new]), number) for piece, number in counts], Region([Variable(new)]))
+    return replace(renamed, assume_density=model.assume_density, sheets=model.sheets * sheets)
+
+
+def _as_set(variable: Variable) -> sp.Set:
+    return sp.Interval(variable.lo, variable.hi, not variable.closed[0], not variable.closed[1])
+
+
+def _is_undefined(density: sp.Expr, region: Region) -> bool:
+    value = resolved(density, region)
+    return value.has(sp.nan, sp.zoo) and not value.has(sp.Piecewise)
+
+
+def _require_equal(one: sp.Expr, other: sp.Expr, region: Region, x: tuple[sp.Symbol, ...]) -> None:
+    def compare(part: Region) -> None:
+        if not (is_zero(one - other, part) or (_is_undefined(one, part) and _is_undefined(other, part))):
+            require(is_zero(require_analytic(one, part) - require_analytic(other, part), part), "the densities differ")
+
+    cases(compare, region, x, points=True)

@@ -1,0 +1,135 @@
+"""Choose parameters in which a family is plain: its natural parameters, or the ends of a support that moves."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import combinations, islice, product
+
+import sympy as sp
+
+from snmlsym.errors import CheckError, InputError, UnableError
+from snmlsym.exact import Region, Variable, is_analytic, is_infinite, normal, resolved, roots, sign, symbols_of
+from snmlsym.exact.polynomials import terms
+from snmlsym.logic import Ledger, Step
+from snmlsym.logic.coordinates import images
+from snmlsym.model import Form, Model, fresh, inside
+from snmlsym.model.ranges import ranges
+from snmlsym.search.analysis import analysis
+from snmlsym.search.forms import forms
+from snmlsym.search.tidying import shortest, size
+
+MOST_TRADED = 6
+Rewrite = Callable[[sp.Expr], sp.Expr]
+
+
+@lru_cache(maxsize=256)
+def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
+    """Checked trades, maybe none, and the model that they lead to.
+
+    >>> from snmlsym import Family
+    >>> coordinates(Family("1/w", {"x": "[a, a + w]"}, {"a": "(-oo, oo)", "w": "(0, oo)"}).model)[1].density
+    1/(-a + phi_1)
+    """
+    with suppress(UnableError):
+        if len(model.theta) <= MOST_TRADED and (ledger := next(_traded(Ledger.about(model), _targets(model)), None)):
+            with suppress(InputError):  # a refusal is worded in the user's parameters
+                if analysis(ledger.get("model")).get("density"):
+                    return ledger.steps, ledger.get("model")
+    return (), model
+
+
+def _targets(model: Model) -> list[sp.Expr]:
+    """Functions of the parameters that would serve better than they do."""
+    theta = set(model.theta)
+    if not model.supports:
+        ends = [end for x, members in model.support for part in ranges(x, members) for end in part[1:3]]
+        moving = [end for end in ends if symbols_of(end) & theta and not symbols_of(end) & set(model.x)]
+        return moving if any(len(symbols_of(end) & theta) > 1 for end in moving) else []
+    form = next(forms(model), None)
+    if form is None or len(form.natural) != len(theta):
+        return []
+    space = model.spaces[-1]
+    locations = {symbol for symbol in theta if len(theta) > 1 and _is_location(symbol, form, space)}
+    targets = [_stripped(part, model, space) for part in form.natural if not symbols_of(part) & locations]
+    walls = [part.args[0] for part in sp.ordered(normal(form.cumulant, space).atoms(sp.log)) if part.has(*theta)]
+    if all(target.is_Symbol for target in targets) and len(walls) == len(targets) > 1:
+        targets = walls  # of the natural parameters' combinations, those that bound their set
+    plain = model.is_lattice or _is_triangular(targets, theta)
+    return [] if plain and analysis(model).get("conjugate") is not None else targets
+
+
+def _is_location(symbol: sp.Symbol, form: Form, space: Region) -> bool:
+    """Whether the log-likelihood is quadratic in the parameter along the whole line, as a Gaussian mean's is."""
+    slopes = (*(part.diff(symbol) for part in form.natural), form.cumulant.diff(symbol, 2))
+    whole = all(map(is_infinite, space.variable(symbol)[1:3])) and not any(symbol in v.outer for v in space)
+    return whole and not any(symbol in symbols_of(normal(slope, space)) for slope in slopes)
+
+
+def _stripped(natural: sp.Expr, model: Model, space: Region) -> sp.Expr:
+    """Without a constant factor or an outer logarithm, and positive if it has one sign."""
+    part = normal(natural, space).as_independent(*model.theta, as_Add=False)[1] if not natural.is_Add else natural
+    if part.has(sp.log) and not (power := normal(sp.exp(part), space)).has(sp.log):
+        part = power
+    return -part if sign(part, space) == {-1} else part
+
+
+def _is_triangular(targets: Sequence[sp.Expr], theta: set[sp.Symbol]) -> bool:
+    """Whether, in some order, each function brings in one more parameter."""
+    waiting = [symbols_of(target) & theta for target in targets]
+    while single := next((symbols for symbols in waiting if len(symbols) == 1), None):
+        waiting = [symbols - single for symbols in waiting]
+    return not any(waiting)
+
+
+def _traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbol] = frozenset()) -> Iterator[Ledger]:
+    """Ledgers in which each target has become a parameter, unless it was monotone in a single one."""
+    model = ledger.get("model")
+    if not targets:
+        yield from [ledger] * bool(ledger.steps)
+    targets = sorted(targets, key=lambda target: (len(symbols_of(target) & set(model.theta)), size(target)))
+    choices = ((target, old) for target, old in product(targets, model.theta) if old in symbols_of(target) - kept)
+    for target, old in islice(choices, 3):
+        new, others = (
+            fresh(f"phi_{len(ledger.steps) + 1}", model.symbols),
+            [other for other in targets if other != target],
+        )
+        with suppress(UnableError, CheckError, InputError):
+            pieces = images(model, old, new, target)
+            if len(pieces) == 1 and symbols_of(target) & set(model.theta) == {old}:
+                yield from _traded(ledger, others, kept | {old})
+                return
+            for rewrite in _rewritings(old, target, *pieces[-1]):
+                support = tuple((x, _with_ends(members, rewrite)) for x, members in model.support)
+                with suppress(CheckError):
+                    after = ledger.after("trade", old, new, target, rewrite(model.density), support)
+                    yield from _traded(after, list(map(rewrite, others)), kept | {new})
+                    break
+
+
+def _rewritings(old: sp.Symbol, target: sp.Expr, piece: Region, image: Variable) -> Iterator[Rewrite]:
+    """Ways to write an expression in the new parameter: through the inverse on one piece, or as the formula stands."""
+    new, region = image.symbol, piece.without(old).plus(image.opened())
+
+    def through(root: sp.Expr, expr: sp.Expr) -> sp.Expr:
+        return _tidied(resolved(expr, piece).xreplace({old: root}), region)
+
+    for root in roots(resolved(target, piece) - new, old, piece.plus(image.opened())):
+        if is_analytic(root, region) and inside([piece.variable(old)], {old: root}, region):
+            yield partial(through, root)
+    yield lambda expr: expr.subs(target, new)
+
+
+def _tidied(expr: sp.Expr, region: Region) -> sp.Expr:
+    """With conjugate factors multiplied out, as (√a - b)(√a + b) to a - b², so that an inverse leaves no root."""
+    expr = shortest(expr, region)
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(expr)]
+    for (one, power), (other, same) in combinations(powers, 2):
+        if power == same and one.is_Add and other.is_Add and size(product := sp.Add(*terms(one * other))) < size(one):
+            return expr / (one**power * other**power) * product**power
+    return expr
+
+
+def _with_ends(members: sp.Set, rewrite: Rewrite) -> sp.Set:
+    if isinstance(members, sp.Interval) and members.free_symbols:
+        return sp.Interval(*map(rewrite, members.args[:2]), *members.args[2:])
+    return members
