@@ -23,7 +23,7 @@ from snmlsym.families import Family
 from snmlsym.search.proofs import with_mixture
 from snmlsym.strategies import NML, SNML, Bayes, Strategy, shtarkov
 from snmlsym.strategies.inputs import read_class, read_horizon
-from snmlsym.text import exact
+from snmlsym.text import exact, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -180,7 +180,7 @@ def _usual(family: ExpertClass, nml: Any) -> dict[str, Any]:
 
 def _whole(number: Any, least: int) -> int:
     if not (value := read_horizon(number)).is_Integer or value < least:
-        raise InputError(f"This plot needs a whole number of outcomes, {least} or more, not {value}.")
+        raise InputError(f"This plot needs a whole number of outcomes, {least} or more, not {plain(value)}.")
     return int(value)
 
 

@@ -17,7 +17,7 @@ from snmlsym.errors import InputError, SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, symbols_of
 from snmlsym.families.presumptions import presumptions
 from snmlsym.model import inside
-from snmlsym.text import plain
+from snmlsym.text import long_integers, plain
 from snmlsym.verification.verdicts import Status, Verdict
 
 Outcome = Literal["passed", "failed", "undecided", "error"]
@@ -80,7 +80,7 @@ class Claim:
         """Prove or refute it. After `timeout` seconds it is undecided."""
         progress, start, is_error = _Progress(self.scope), time.perf_counter(), False
         status: Status = "undecided"
-        with budget(timeout) as clock:
+        with budget(timeout) as clock, long_integers():
             try:
                 status, details = progress.run(self.function)
             except UnableError as error:

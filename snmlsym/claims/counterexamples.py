@@ -7,16 +7,18 @@ from typing import NamedTuple
 import sympy as sp
 
 from snmlsym.balls import compare
+from snmlsym.claims.domains import Part
 from snmlsym.claims.proving import Link, prove
 from snmlsym.claims.scope import spelled
 from snmlsym.claims.sums import NODES
 from snmlsym.errors import InputError, LimitError, UnableError
 from snmlsym.exact import Region, Variable, is_infinite
+from snmlsym.text import plain
 
 Point = dict[sp.Symbol, sp.Expr]
 _SCALES = (2, 3, 10, sp.Rational(3, 2), 30, 100, 5, 1000, 10**4)
 _PLACES = (sp.S.One, *(sp.Rational(scale) ** power for scale in _SCALES for power in (1, -1)))
-_MOST_SIZE, _FARTHEST = 5000, 2**60
+_MOST_SIZE, _FARTHEST, _MOST_TERMS = 5000, 2**60, 12
 
 
 class Counterexample(NamedTuple):
@@ -30,13 +32,14 @@ class Counterexample(NamedTuple):
 class Search:
     """Goes on through the points of a region from where it last stopped."""
 
-    def __init__(self, links: Sequence[Link], region: Region) -> None:
-        self.links, self.region, self._points = links, region, points(region)
+    def __init__(self, links: Sequence[Link], region: Region, doubtful: Sequence[Part]) -> None:
+        self.links, self.region, self.doubtful, self._points = links, region, doubtful, points(region)
         self.tried = self.held = 0
 
     def nearby(self, number: int) -> Counterexample | None:
         """A failure among the next few points."""
         for point in islice(self._points, number):
+            require_values(self.doubtful, point)
             truths = [truth_at(link, point) for link in self.links]
             if False in truths:
                 is_smallest = self.held == self.tried and all(v.integer and not is_infinite(v.lo) for v in self.region)
@@ -64,7 +67,7 @@ class Search:
             middle = (good + bad) // 2
             good, bad, link = (good, middle, closer) if (closer := failure(middle)) else (middle, bad, link)
         before = Region([Variable.integers(n, lo, bad - 1)])
-        return Counterexample({n: bad}, link, all(prove(link, before) for link in self.links))
+        return Counterexample({n: bad}, link, not self.doubtful and all(prove(link, before) for link in self.links))
 
 
 def _held(expr: sp.Expr, n: sp.Symbol, value: sp.Expr) -> sp.Expr:
@@ -81,6 +84,18 @@ def truth_at(link: Link, point: Point) -> bool | None:
         return None
     except InputError as error:
         raise InputError(f"At {spelled(point)}: {error}" if point else str(error)) from None
+
+
+def require_values(parts: Sequence[Part], point: Point) -> None:
+    """Refuse a point at which one of the parts is seen to have no value, there or in the first terms of a sum."""
+    for part in parts:
+        indices = part.indices.substituted(point)
+        for term in islice(points(indices), _MOST_TERMS if indices else 1):
+            place = point | term
+            value = part.expr.xreplace(place)
+            if value.has(sp.nan, sp.zoo, sp.I) or is_infinite(value) or value.is_extended_real is False:
+                where = f"At {spelled({symbol.name: at for symbol, at in place.items()})}"
+                raise InputError(f"{where}: A side has no value, since {plain(part.expr, abridge=True)} has none.")
 
 
 def points(region: Region) -> Iterator[Point]:

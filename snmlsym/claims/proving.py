@@ -69,9 +69,9 @@ def prove(link: Link, region: Region) -> str | None:
     >>> prove(Link(sp.Sum(1 / k**2, (k, 1, n)), "≤", 2 - 1 / n), Region([Variable.integers(n, sp.S.One, sp.oo)]))
     'by induction on n'
     """
-    if _holds(link, region):
+    if holds(link, region):
         return "as an identity" if link.relation == "=" else "by exact signs"
-    if link.relation != "=" and any(all(_holds(link, piece) for piece in pieces) for pieces in _cuts(link, region)):
+    if link.relation != "=" and any(all(holds(link, piece) for piece in pieces) for pieces in _cuts(link, region)):
         return "by exact signs"
     for variable in reversed(region):
         n = variable.symbol
@@ -100,7 +100,7 @@ def _cuts(link: Link, region: Region) -> Iterator[list[Region]]:
 
 
 @remembered
-def _holds(link: Link, region: Region, peeled: frozenset[sp.Symbol] = frozenset()) -> bool:
+def holds(link: Link, region: Region, peeled: frozenset[sp.Symbol] = frozenset()) -> bool:
     """A direct proof. The closed ends of a range, where 0^0 and equality tend to occur, may be cases of their own."""
     region = region.around(link.sides)
     if not region:
@@ -115,8 +115,8 @@ def _holds(link: Link, region: Region, peeled: frozenset[sp.Symbol] = frozenset(
     symbol, lo, hi, closed, integer = variable
     ends = [{symbol: end} for end, attained in zip((lo, hi), closed, strict=True) if attained]
     rest = Variable.integers(symbol, lo + 1, hi - 1) if integer else Variable(symbol, lo, hi)
-    return all(_holds(link.at(end), region.without(symbol).substituted(end), peeled) for end in ends) and (
-        variable.is_point or _holds(link, region.replaced(rest), peeled | {symbol})
+    return all(holds(link.at(end), region.without(symbol).substituted(end), peeled) for end in ends) and (
+        variable.is_point or holds(link, region.replaced(rest), peeled | {symbol})
     )
 
 
@@ -151,13 +151,13 @@ def _gaps(left: sp.Expr, right: sp.Expr, is_positive: Callable[[sp.Expr], bool])
 def _by_induction(link: Link, variable: Variable, region: Region) -> str | None:
     """The gap between the sides starts with the right sign and never falls, or never rises and ends with it."""
     n, outer = variable.symbol, region.without(variable.symbol)
-    if not all(_holds(Link(side, "<", side + 1), region) for side in link.sides):  # both sides are finite
+    if not all(holds(Link(side, "<", side + 1), region) for side in link.sides):  # both sides are finite
         return None
-    for gap in _gaps(link.left, link.right, lambda side: _holds(Link(sp.S.Zero, "<", side), region)):
+    for gap in _gaps(link.left, link.right, lambda side: holds(Link(sp.S.Zero, "<", side), region)):
         rise = _rise(gap, n, region)
-        if _holds(Link(sp.S.Zero, "=" if link.relation == "=" else "≤", rise), region):
+        if holds(Link(sp.S.Zero, "=" if link.relation == "=" else "≤", rise), region):
             return "by induction on" if prove(link.at({n: variable.lo}), outer) else None
-        if link.relation != "=" and not gap.has(*NODES) and _holds(Link(rise, link.relation, sp.S.Zero), region):
+        if link.relation != "=" and not gap.has(*NODES) and holds(Link(rise, link.relation, sp.S.Zero), region):
             far = region.replaced(Variable(n, variable.lo + 1))
             end = end_value(require_analytic(gap, far), n, True, far)
             return "by descent to the limit in" if prove(Link(sp.S.Zero, "≤", end), outer) else None

@@ -12,7 +12,8 @@ from typing import Any, ClassVar, NamedTuple
 import sympy as sp
 
 from snmlsym.balls import certified, compare, decimal
-from snmlsym.claims.counterexamples import Search
+from snmlsym.claims.counterexamples import Search, require_values
+from snmlsym.claims.domains import Part, doubtful_parts
 from snmlsym.claims.proving import Link, prove
 from snmlsym.claims.scope import Case, spelled
 from snmlsym.claims.sums import closed_forms, with_private_indices
@@ -20,7 +21,7 @@ from snmlsym.errors import InputError, SnmlsymError
 from snmlsym.exact import Region, Variable, is_infinite
 from snmlsym.model.declare import real
 from snmlsym.search.integration import assumed
-from snmlsym.text import exact, plain
+from snmlsym.text import abridged_repr, exact, plain
 from snmlsym.verification.verdicts import Status
 
 _FIRST_POINTS, _MOST_POINTS = 12, 1000
@@ -38,6 +39,8 @@ class Finding(NamedTuple):
 class Statement(ABC):
     """What a claim's function returns."""
 
+    __repr__ = abridged_repr
+
     @abstractmethod
     def decide(self, case: Case, region: Region) -> Finding:
         """Settle it for all points of the region, whose symbols are among the values of `case`."""
@@ -46,7 +49,7 @@ class Statement(ABC):
         raise InputError("A statement has no truth value until it is checked. Return it; for several, return a list.")
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Chain(Statement):
     """Two or more values, each in one relation to the next."""
 
@@ -62,11 +65,14 @@ class Chain(Statement):
         return [Link(left, self.relation, right) for left, right in pairwise(sides)]
 
     def decide(self, case: Case, region: Region) -> Finding:
-        sides, region, scope = translated(self.sides, case, region)
+        sides, region, scope, doubtful = translated(self.sides, case, region)
         links = self.links(sides)
         # A range that depends on another can be empty, and so bears on where the links must hold.
-        region = region.around(sp.Tuple(*sides, *(variable.symbol for variable in region if variable.outer)))
-        finding = _on_region(links, region) if region else _between_numbers(links)
+        dependent = (variable.symbol for variable in region if variable.outer)
+        region = region if doubtful else region.around(sp.Tuple(*sides, *dependent))
+        if not region:
+            require_values(doubtful, {})
+        finding = _on_region(links, region, doubtful) if region else _between_numbers(links)
         if finding.status != "proved":
             return finding._replace(scope=scope)
         return Finding("proved", lambda: ", ".join(filter(None, [str(self), finding.detail()])), scope)
@@ -103,11 +109,15 @@ def read_value(value: Any) -> sp.Expr:
     return expr
 
 
-def translated(sides: Sequence[sp.Expr], case: Case, region: Region) -> tuple[list[sp.Expr], Region, str]:
-    """The sides in the region's real symbols, with closed forms put in; the region; and what it adds to the scope.
+class Translated(NamedTuple):
+    sides: list[sp.Expr]  # in the region's real symbols, with closed forms put in
+    region: Region
+    scope: str  # what the region adds to the declared scope
+    doubtful: list[Part]  # what may have no value somewhere; nothing is proved on a region while there is any
 
-    Symbols are told apart by name. One that is not declared ranges over what its assumptions allow.
-    """
+
+def translated(sides: Sequence[sp.Expr], case: Case, region: Region) -> Translated:
+    """Symbols are told apart by name. One that is not declared ranges over what its assumptions allow."""
     if any(side.has(sp.Indexed) for side in sides):
         raise InputError("A side holds numbered outcomes. Name their sums: side.subs(outcome_sum(x, 1, n), S).")
     names: dict[sp.Symbol, sp.Symbol] = {}
@@ -124,8 +134,15 @@ def translated(sides: Sequence[sp.Expr], case: Case, region: Region) -> tuple[li
         else:
             raise InputError(f'The statement depends on {symbol.name}. Give it a range: @claim({symbol.name}="R").')
     region = region.plus(*extra)
-    inner = [closed_forms(with_private_indices(certified(side)).xreplace(names), region) for side in sides]
-    return inner, region, _spelled(extra)
+    inner = [with_private_indices(certified(side)).xreplace(names) for side in sides]
+    closed = [closed_forms(side, region) for side in inner]
+    # A number that keeps its form goes to ball arithmetic, which hides nothing.
+    changing = [side for side, new in zip(inner, closed, strict=True) if new != side or side.free_symbols]
+    if doubtful := doubtful_parts(changing, region):  # a closed form could hide them, so only limits are taken
+        closed = [
+            side.replace(lambda e: isinstance(e, sp.Limit), partial(closed_forms, region=region)) for side in inner
+        ]
+    return Translated(closed, region, _spelled(extra), doubtful)
 
 
 def _spelled(extra: list[Variable]) -> str:
@@ -174,16 +191,19 @@ def _between_numbers(links: list[Link]) -> Finding:
     return Finding("proved", str)
 
 
-def _on_region(links: list[Link], region: Region) -> Finding:
+def _on_region(links: list[Link], region: Region, doubtful: list[Part]) -> Finding:
     """A few small points, then a proof, then many more points."""
-    search = Search(links, region)
+    search = Search(links, region, doubtful)
     if (found := search.nearby(_FIRST_POINTS)) is None:
-        methods = list(takewhile(bool, (prove(link, region) for link in links)))
+        methods = [] if doubtful else list(takewhile(bool, (prove(link, region) for link in links)))
         if len(methods) == len(links):
             return Finding("proved", lambda: " and ".join(map(str, dict.fromkeys(methods))))
         found = search.nearby(_MOST_POINTS - _FIRST_POINTS) or search.far()
     if found is None:
         tried = f"it holds at {search.held} of {search.tried} points tried, and fails at none"
-        return Finding("undecided", lambda: f"no proof was found; {tried}")
+        gap = (
+            f"{shown(doubtful[0].expr)} was not shown to have a value throughout" if doubtful else "no proof was found"
+        )
+        return Finding("undecided", lambda: f"{gap}; {tried}")
     point, link, is_smallest = found
     return Finding("refuted", lambda: f"{'smallest ' * is_smallest}counterexample {spelled(point)}: {_failure(link)}")

@@ -10,13 +10,13 @@ import sympy as sp
 from snmlsym.errors import InputError
 from snmlsym.exact import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Region, Variable, sign
 from snmlsym.model.declare import real
-from snmlsym.text import exact, plain, read_set, write_set
+from snmlsym.text import abridged_repr, exact, plain, read_set, write_set
 
 Case = dict[str, Any]
 _MOST_SPELLED = 60  # characters of a list of values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scope:
     """Each variable's name, with a set or a tuple of values. A set's ends may hold earlier variables.
 
@@ -25,6 +25,7 @@ class Scope:
     """
 
     ranges: tuple[tuple[str, Any], ...] = ()
+    __repr__ = abridged_repr
 
     @classmethod
     def read(cls, declared: Mapping[str, Any]) -> "Scope":

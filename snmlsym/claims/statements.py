@@ -10,7 +10,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mat
 
 from snmlsym.balls import diverges
-from snmlsym.claims.counterexamples import points, truth_at
+from snmlsym.claims.counterexamples import points, require_values, truth_at
 from snmlsym.claims.proving import Link
 from snmlsym.claims.relations import AtMost, Equal, Finding, Statement, read_value, shown, translated
 from snmlsym.claims.scope import Case, spelled
@@ -23,7 +23,7 @@ STATUSES = get_args(Status)
 _FEW, _MANY = 3, 200  # points tried
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Rounds(Statement):
     """The value is within half a unit of the last digit of a published figure, such as "0.0930"."""
 
@@ -40,17 +40,18 @@ class Rounds(Statement):
         return finding._replace(detail=lambda: f"computed {shown(value, digits)}, published {self.figure}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Diverges(Statement):
     """A normalizer, sum or integral is +oo."""
 
     value: Any
 
     def decide(self, case: Case, region: Region) -> Finding:
-        (value,), region, scope = translated([read_value(self.value)], case, region)
-        if value is sp.oo or (diverges(value) and _has_positive_terms(value)):
+        (value,), region, scope, doubtful = translated([read_value(self.value)], case, region)
+        if not doubtful and (value is sp.oo or (diverges(value) and _has_positive_terms(value))):
             return Finding("proved", lambda: "it is oo", scope)
         for point in islice(points(region), _FEW):
+            require_values(doubtful, point)
             if truth_at(Link(value, "<", sp.oo), point):
                 place = f" at {spelled(point)}" * bool(point)
                 return Finding("refuted", f"it is {shown(value.xreplace(point))}{place}".__str__, scope)
@@ -63,7 +64,7 @@ def _has_positive_terms(node: sp.Expr) -> bool:
     return forward and positive(node.function, Region([Variable(index, lo, hi)]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Implies(Statement):
     """Wherever the `Equal` premises all hold, so do the `Equal` conclusions. Every side must be positive.
 
@@ -78,17 +79,18 @@ class Implies(Statement):
         if not groups[1] or not all(isinstance(one, Equal) for group in groups for one in group):
             raise InputError("Implies takes a list of Equal premises and a list of one or more Equal conclusions.")
         sides = list(dict.fromkeys(side for group in groups for one in group for side in one.sides))
-        inner, region, scope = translated(sides, case, region)
+        inner, region, scope, doubtful = translated(sides, case, region)
         own = dict(zip(sides, inner, strict=True))
         premises, conclusions = (
             [link for one in group for link in one.links([own[side] for side in one.sides])] for group in groups
         )
-        if all(is_analytic(side, region) and positive(side, region) for side in inner):
+        if not doubtful and all(is_analytic(side, region) and positive(side, region) for side in inner):
             rank = _rank(premises, region)
             if _rank(premises + conclusions, region) == rank:
                 text = f"{len(conclusions)} equations follow from {len(premises)}, of which {rank} are independent"
                 return Finding("proved", lambda: text, scope)
         for point in islice(points(region), _MANY):
+            require_values(doubtful, point)
             if all(truth_at(link, point) for link in premises) and False in (truth_at(c, point) for c in conclusions):
                 witness = f"the premises hold and a conclusion fails at {spelled(point)}"
                 return Finding("refuted", witness.__str__, scope)

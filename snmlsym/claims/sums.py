@@ -27,7 +27,7 @@ def outcome_sum(term: sp.Expr, first: Any, last: Any) -> sp.Expr:
     return CertifiedSum(numbered, (index, exact(first), exact(last)))
 
 
-def _opened(node: sp.Expr) -> tuple[sp.Expr, Variable]:
+def opened(node: sp.Expr) -> tuple[sp.Expr, Variable]:
     """A node's body, and its outermost variable."""
     *inner, outermost = node.limits
     if len(outermost) != 3:
@@ -40,7 +40,7 @@ def with_private_indices(expr: sp.Expr) -> sp.Expr:
     """Each bound variable as a new real symbol, so that no substitution can capture it."""
 
     def renamed(node: sp.Expr) -> sp.Expr:
-        body, (index, lo, hi, *_) = _opened(node)
+        body, (index, lo, hi, *_) = opened(node)
         body, private = renamed(body) if len(node.limits) > 1 else body, sp.Dummy(index.name, real=True)
         return node.func(body.xreplace({index: private}), (private, lo, hi))
 
@@ -64,7 +64,7 @@ def closed_forms(expr: sp.Expr, region: Region) -> sp.Expr:
         return end_value(require_analytic(closed_forms(body, far), far), index, True, far)
     if not isinstance(expr, NODES):
         return expr.func(*(closed_forms(part, region) for part in expr.args))
-    body, variable = _opened(expr)
+    body, variable = opened(expr)
     index, lo, hi, _, integer = variable
     if integer and not (is_whole(lo, region) and is_whole(hi, region)):
         raise InputError("The limits of a sum or product must be integers. Declare their variables as in n='1..oo'.")
@@ -79,7 +79,7 @@ def advanced(expr: sp.Expr, n: sp.Symbol, region: Region) -> sp.Expr:
     """`expr` at n + 1, with each sum or product up to n written as that at n and its new terms."""
     moved = {n: n + 1}
     for node in expr.atoms(sp.Sum, sp.Product):
-        body, (index, lo, hi, *_) = _opened(node)
+        body, (index, lo, hi, *_) = opened(node)
         count = sp.expand(hi.xreplace({n: n + 1}) - hi)
         if not (body.has(n) or lo.has(n)) and count.is_Integer and count > 0:
             require(sign(hi - lo + 1, region) <= NONNEGATIVE, "the limits are reversed")
@@ -92,7 +92,7 @@ def as_unknowns(exprs: sp.Tuple, region: Region) -> tuple[sp.Tuple, Region]:
     """Each finite sum or product, once its terms are shown to be real, as a new variable of the region."""
     unknowns, wider = {}, region
     for node in sp.ordered(exprs.atoms(*NODES)):
-        body, variable = _opened(node)
+        body, variable = opened(node)
         length, inside = variable.hi - variable.lo, region.plus(variable)
         require(variable.integer and not length.is_infinite, "no lemma gives the value of an integral or a series")
         require(sign(length + 1, region) <= NONNEGATIVE, "the limits are reversed")

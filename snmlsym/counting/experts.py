@@ -14,7 +14,7 @@ from snmlsym.counting.multinomial import whole
 from snmlsym.counting.numbers import Exact, expression, largest, order, product, quick, total
 from snmlsym.counting.walks import TotalsWalk, Walk
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.text import exact, plain, read_sequence
+from snmlsym.text import abridged_repr, exact, plain, read_sequence
 
 MAX_OUTCOMES = 10**4
 Forecast = tuple[Exact, ...]  # one probability for each letter
@@ -55,7 +55,7 @@ class NumberedClass(ExpertClass):
         return tuple(sp.Integer(letter == outcome) for letter in self.alphabet)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Experts(NumberedClass):
     """Finitely many forecasters of the outcomes 0, ..., outcomes - 1.
 
@@ -70,6 +70,7 @@ class Experts(NumberedClass):
 
     experts: Any
     outcomes: int = None  # type: ignore[assignment]  # from the first forecast
+    __repr__ = abridged_repr
 
     def __post_init__(self) -> None:
         if not _is_list(self.experts) or not (experts := list(self.experts)):

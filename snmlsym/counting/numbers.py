@@ -13,6 +13,7 @@ from snmlsym.balls.functions import ball
 from snmlsym.balls.nodes import _Enclosed
 from snmlsym.balls.programs import RULES, evaluate
 from snmlsym.errors import UnableError
+from snmlsym.text import long_integers
 
 Item = TypeVar("Item")
 Exact = Any  # a flint rational where the value is rational, else a SymPy expression; the two mix in arithmetic
@@ -110,7 +111,8 @@ class Deferred(_Enclosed, sp.AtomicExpr):
     def __new__(cls, label: str, function: Callable[..., arb], *arguments: Any) -> "Deferred":
         self = super().__new__(cls)
         self.label, self.function, self.arguments = label, function, arguments
-        self._digest = sha256(repr(arguments).encode()).hexdigest()
+        with long_integers():
+            self._digest = sha256(repr(arguments).encode()).hexdigest()
         return self
 
     def __getnewargs__(self) -> tuple[Any, ...]:

@@ -18,7 +18,7 @@ from snmlsym.strategies.paths import heaviest_types
 from snmlsym.strategies.strategy import Strategy
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Bayes(Strategy):
     """The mixture ∫ p(x^t | θ) prior(θ) dθ, divided by that of the prefix. No prior means Jeffreys'.
 

@@ -37,7 +37,7 @@ def _normalizer(family: ExpertClass, horizon: sp.Expr, prefix: Sample) -> sp.Exp
     return family.normalizer(horizon, prefix)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class NML(Strategy):
     """Gives x^n the probability M(x^n) / shtarkov(family, n), and shorter sequences the marginals of that.
 

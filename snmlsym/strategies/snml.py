@@ -17,7 +17,7 @@ from snmlsym.strategies.paths import Steps
 from snmlsym.strategies.strategy import Strategy
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SNML(Strategy):
     """Predicts x after x^t in proportion to the maximized likelihood M(x^t, x).
 

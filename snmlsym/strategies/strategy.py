@@ -17,13 +17,14 @@ from snmlsym.counting.walks import Walk
 from snmlsym.errors import InputError, LimitError, UnableError
 from snmlsym.strategies.inputs import divisor, is_infinite, read_class, read_horizon, tidy
 from snmlsym.strategies.paths import Steps, heaviest_paths
+from snmlsym.text import abridged_repr
 
 MAX_HORIZON = 10**6
 MAX_HORIZONS = 20_000
 MAX_SYMBOLIC_STEPS = 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class WorstCase:
     """The largest regret at one horizon, and the outcomes after the prefix that attain it.
 
@@ -32,17 +33,19 @@ class WorstCase:
 
     regret: sp.Expr
     _spell: Callable[[], Sample] = field(repr=False, compare=False)  # thousands of horizons need not all be spelled
+    __repr__ = abridged_repr
 
     @property
     def sequence(self) -> Sample:
         return self._spell()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Strategy(ABC):
     """A way to give probabilities to sequences, measured against the class of experts `family`."""
 
     family: ExpertClass
+    __repr__ = abridged_repr
 
     def __post_init__(self) -> None:
         read_class(self.family)

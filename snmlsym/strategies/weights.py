@@ -18,7 +18,7 @@ from snmlsym.text import exact, plain
 _WRITTEN_STEPS = 200  # a longer product of predictions is left unevaluated
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ExponentialWeights(Strategy):
     """Averages the experts' forecasts with the weights exp(-rate * loss so far) = likelihood^rate.
 

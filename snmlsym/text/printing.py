@@ -1,6 +1,8 @@
 """SymPy's printers, made safe for integers of any length and for any name."""
 
 import re
+from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -8,10 +10,11 @@ from flint import fmpz
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from snmlsym.text.integers import is_long
+from snmlsym.text.integers import is_long, long_integers
 from snmlsym.text.tokens import GREEK
 
 _ABRIDGE_PAST, _KEPT = 40, 12  # digits
+_PLAIN_ABRIDGED = "%s...%s[%d digits]"
 _LATEX_ESCAPES = {character: "\\" + character for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -52,6 +55,14 @@ def plain(expr: Any, abridge: bool = False) -> str:
     return _Plain(expr, abridge).doprint(expr)
 
 
+def abridged_repr(instance: Any) -> str:
+    """A dataclass's `repr`, which Python would refuse for a long number."""
+    with long_integers():
+        shown = ", ".join(f"{field.name}={getattr(instance, field.name)!r}" for field in fields(instance) if field.repr)
+    abridged = re.sub("[0-9]+", lambda digits: _abridged(digits[0], _PLAIN_ABRIDGED), shown)
+    return f"{type(instance).__name__}({abridged})"
+
+
 def latex(expr: Any, abridge: bool = False) -> str:
     r"""LaTeX for math mode, without dollar signs.
 
@@ -61,11 +72,14 @@ def latex(expr: Any, abridge: bool = False) -> str:
     return _Latex(expr, abridge).doprint(expr)
 
 
+@lru_cache(maxsize=256)  # a report shows the same long number hundreds of times
 def _digits(integer: int, abridge: bool, template: str) -> str:
     digits = str(abs(fmpz(integer)))  # str of an int refuses more than 4300 digits
-    if abridge and len(digits) > _ABRIDGE_PAST:
-        digits = template % (digits[:_KEPT], digits[-_KEPT:], len(digits))
-    return "-" * (integer < 0) + digits
+    return "-" * (integer < 0) + (_abridged(digits, template) if abridge else digits)
+
+
+def _abridged(digits: str, template: str) -> str:
+    return template % (digits[:_KEPT], digits[-_KEPT:], len(digits)) if len(digits) > _ABRIDGE_PAST else digits
 
 
 def _name(name: str) -> str:
@@ -78,7 +92,7 @@ class _Plain(StrPrinter):
         self.expr, self.abridge = expr, abridge
 
     def _print_int(self, integer: int) -> str:
-        return _digits(integer, self.abridge, "%s...%s[%d digits]")
+        return _digits(integer, self.abridge, _PLAIN_ABRIDGED)
 
     def _print_bool(self, truth: bool) -> str:
         return str(truth)
