@@ -32,7 +32,7 @@ _INVERSES: dict[type, Callable[[sp.Expr], list[sp.Expr]]] = {
     sp.tan: lambda y: [sp.atan(y), sp.atan(y) + sp.pi],
     sp.sin: lambda y: [sp.asin(y), sp.pi - sp.asin(y)],
     sp.cos: lambda y: [sp.acos(y), -sp.acos(y), 2 * sp.pi - sp.acos(y)],
-    sp.erf: lambda y: [y] if y == 0 else [],
+    **dict.fromkeys((sp.erf, sp.erfi, sp.besseli), lambda y: [y] if y == 0 else []),
 }
 
 
@@ -81,7 +81,7 @@ def _inverted(atom: sp.Expr, value: sp.Expr, symbol: sp.Symbol, region: Region, 
         moving = symbol in symbols_of(exponent)
         equations = [exponent * sp.log(base) - sp.log(value) if moving else base - value ** (1 / exponent)]
     else:
-        equations = [atom.args[0] - inverse for inverse in _INVERSES.get(type(atom), lambda y: [])(value)]
+        equations = [atom.args[-1] - inverse for inverse in _INVERSES.get(type(atom), lambda y: [])(value)]
     for equation in equations:
         if not equation.has(sp.I, sp.zoo, sp.nan, sp.oo, -sp.oo):
             yield from roots(equation, symbol, region, depth - 1)

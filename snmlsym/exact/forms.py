@@ -44,6 +44,8 @@ def _normal(expr: sp.Expr, region: Region) -> sp.Expr:
     if expr.is_Add or expr.is_Mul or is_power(expr):
         return _product(_powers(expr, region), region)
     parts = [_inner(part, region) if isinstance(part, sp.Expr) else part for part in expr.args]
+    if isinstance(expr, sp.besseli | sp.besselk):  # with no minus sign in front, which SymPy would take out
+        parts[1] = _product(_positive_powers(expr.args[1], region), region)
     if isinstance(expr, sp.besseli) and parts[0] == 0:  # an even function
         parts[1] = sp.Mul(*(part.args[0] if isinstance(part, sp.Abs) else part for part in sp.Mul.make_args(parts[1])))
     return expr.func(*parts)

@@ -112,9 +112,17 @@ def _bessel(kind: Callable[..., sp.Expr], order: sp.Expr, z: sp.Expr) -> sp.Expr
     return _bessel(kind, order - 2 * step, z) + side * step * 2 * (order - step) / z * _bessel(kind, order - step, z)
 
 
+def _expint(order: sp.Expr, z: sp.Expr) -> sp.Expr:
+    """In terms of the order 1 at whole orders, by the recurrence, and otherwise of the incomplete gamma function."""
+    if not order.is_Integer:
+        return z ** (order - 1) * sp.uppergamma(1 - order, z)
+    return (sp.exp(-z) - z * _expint(order - 1, z)) / (order - 1) if 1 < order <= 20 else sp.expint(order, z)
+
+
 COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
     sp.besseli: lambda order, z: _bessel(sp.besseli, order, z),
     sp.besselk: lambda order, z: _bessel(sp.besselk, order, z),
+    sp.expint: _expint,
     sp.erfc: lambda z: 1 - sp.erf(z),
     sp.uppergamma: lambda a, z: sp.gamma(a) - sp.lowergamma(a, z) if a.is_positive else sp.uppergamma(a, z),
     sp.acos: lambda z: sp.pi / 2 - sp.asin(z),
@@ -136,6 +144,18 @@ def with_gammas_related(expr: sp.Expr) -> sp.Expr:
         steps = max(gap for other in arguments.values() if (gap := argument - other).is_Integer and gap < 200)
         shifted[part] = sp.gamma(argument - steps) * sp.Mul(*(argument - 1 - step for step in range(steps)))
     return expr.xreplace(shifted)
+
+
+def _halved(expr: sp.Expr) -> sp.Expr:
+    """Γ(2z) = 2^(2z - 1) Γ(z) Γ(z + 1/2) / √π, where the gamma function of about z occurs too."""
+    halves = {part: part.args[0] / 2 for part in expr.atoms(sp.gamma) if part.free_symbols}
+    return expr.xreplace(
+        {
+            part: 2 ** (2 * z - 1) * sp.gamma(z) * sp.gamma(z + sp.S.Half) / sp.sqrt(sp.pi)
+            for part, z in halves.items()
+            if any(sp.expand_mul(2 * z - 4 * other).is_Integer for other in halves.values())
+        }
+    )
 
 
 def _reflected(expr: sp.Expr) -> sp.Expr:
@@ -172,4 +192,4 @@ def _by_tangents(expr: sp.Expr) -> sp.Expr:
 @remembered
 def rewritten(expr: sp.Expr) -> sp.Expr:
     """`expr` over exp, log, gamma and tan, among which more identities are rational."""
-    return _by_tangents(_reflected(with_gammas_related(applied(expr, HYPERBOLIC | COMPLEMENTS))))
+    return _by_tangents(_reflected(with_gammas_related(_halved(applied(expr, HYPERBOLIC | COMPLEMENTS | GAMMAS)))))

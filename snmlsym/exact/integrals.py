@@ -6,6 +6,7 @@ A method is a tuple:
     ("terms", (term, method), ...)      the integrand is the sum of these terms
     ("split", point, left, right)       the range is cut in two
     ("mirror", point, method)           the range is symmetric about the point, and is folded there
+    ("mirror", point, method, g)        the same, where a decreasing g takes the upper part of the range onto the lower
     ("each",)                           a sum over a few points, added up
 
 In a plan over several variables, ("rescaled", method) first measures those still to come in units of this one.
@@ -17,6 +18,7 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.errors import UnableError
+from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import canonical, normal, resolved
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, Lemma, u
@@ -135,13 +137,22 @@ def _split(integrand: sp.Expr, variable: Variable, region: Region, point: sp.Exp
     return sp.oo if sp.oo in values else sp.Add(*values)
 
 
-def _mirror(integrand: sp.Expr, variable: Variable, region: Region, point: sp.Expr, method: Method) -> sp.Expr:
-    symbol, lo, hi, _, integer = variable
-    symmetric = is_infinite(lo) == is_infinite(hi) and (is_infinite(lo) or is_zero(lo + hi - 2 * point, region))
-    require(symmetric and not integer, "the range is not symmetric")
+def _mirror(
+    integrand: sp.Expr, variable: Variable, region: Region, point: sp.Expr, method: Method, image: sp.Expr | None = None
+) -> sp.Expr:
+    symbol, upper = variable.symbol, halves(variable, point, region)[1]
+    image = require_analytic(2 * point - symbol if image is None else image, upper)
+    direction, lo, hi = _ends(image, symbol, upper)
+    require(direction < 0 and not variable.integer, "the range cannot be folded")
+    require(_same(lo, variable.lo, upper) and _same(hi, point, upper), "the fold does not cover the lower part")
     require(not sign(integrand, region) >= NONZERO, "the two halves may cancel without converging")
-    folded = integrand + integrand.xreplace({symbol: 2 * point - symbol})
-    return integral(folded, symbol, halves(variable, point, region)[1], method)
+    return integral(integrand - integrand.xreplace({symbol: image}) * image.diff(symbol), symbol, upper, method)
+
+
+def _ends(change: sp.Expr, symbol: sp.Symbol, region: Region) -> tuple[int, sp.Expr, sp.Expr]:
+    """The direction of a monotone analytic function, and its lower and upper limits."""
+    direction = settled(normal(change.diff(symbol), region), region)
+    return direction, limit(change, symbol, direction < 0, region), limit(change, symbol, direction >= 0, region)
 
 
 def _antiderivative(integrand: sp.Expr, variable: Variable, region: Region, primitive: sp.Expr) -> sp.Expr:
@@ -167,13 +178,18 @@ def _lemma(
     require(not any(symbol in symbols_of(value) for value in values.values()), "a lemma's parameters are constants")
     change = require_analytic(change, region)
     slope = normal(change.diff(symbol), region)
-    direction = settled(slope, region)
-    start, stop = (limit(change, symbol, upper, region) for upper in (direction < 0, direction >= 0))
+    direction, start, stop = _ends(change, symbol, region)
+    turns = normal((stop - start) / (lemma.hi - lemma.lo), region) if lemma.periodic else sp.S.One
+    require(turns.is_Integer and turns > 0, "the substitution does not go round a whole number of times")
+    start, stop = (lemma.lo, lemma.hi) if lemma.periodic else (start, stop)
     require(_same(stop, lemma.hi.xreplace(values), region), "the substitution does not reach the lemma's upper end")
-    skipped = normal(start - lemma.lo, region) if variable.integer else sp.S.Zero
-    if variable.integer:
-        require(slope**2 == 1 and skipped.is_Integer and 0 <= skipped <= MOST_TERMS, "the index is not a shift")
+    require(not variable.integer or slope**2 == 1, "the index is not a shift")
+    if variable.integer and not is_infinite(lemma.lo):
+        skipped = normal(start - lemma.lo, region)
+        require(skipped.is_Integer and 0 <= skipped <= MOST_TERMS, "the sum does not start at a term of the lemma's")
     else:
+        skipped = 0
+        require(not variable.integer or is_whole(change, region), "the index is not an integer")
         require(_same(start, lemma.lo, region), "the substitution does not reach the lemma's lower end")
     kernel = lemma.kernel.xreplace(values)
     scale = constant_value(integrand / (kernel.xreplace({u: change}) * direction * slope), variable, region)
@@ -181,7 +197,7 @@ def _lemma(
         require(positive(scale, region), "the divergent integral has no known sign")
         return sp.oo
     head = sp.Add(*(kernel.xreplace({u: lemma.lo + step}) for step in range(skipped)))
-    return scale * (lemma.value.xreplace(values) - head)
+    return scale * (turns * lemma.value.xreplace(values) - head)
 
 
 def _same(one: sp.Expr, other: sp.Expr, region: Region) -> bool:
@@ -206,6 +222,10 @@ def constant_value(expr: sp.Expr, variable: Variable, region: Region) -> sp.Expr
         if symbol not in symbols_of(value):
             return require_analytic(value, region)
     value = require_analytic(normal(expr, region), region)
+    if variable.integer and variable.hi is sp.oo and not is_infinite(variable.lo):
+        step = normal(with_gammas_related(value.xreplace({symbol: symbol + 1}) / value), region)
+        require(positive(value**2, region) and is_zero(step - 1, region), "the summand is no multiple of the lemma's")
+        return value.xreplace({symbol: variable.lo})
     slope = sp.Add(*(factor.diff(symbol) / factor for factor in sp.Mul.make_args(value)))
     require(is_zero(slope, region), "the integrand is not a constant multiple of the lemma's")
     return value.xreplace({symbol: variable.inside()})

@@ -1,11 +1,12 @@
-"""The integrals and series that are taken as known. The tests check each against ball arithmetic."""
+"""The integrals and series that are taken as known. The tests check each against ball arithmetic or mpmath."""
 
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
+from sympy import cos, cosh, exp, gamma, log, oo, pi, sin, sinh, sqrt
 
 u, a, b, c = sp.symbols("u a b c", real=True, cls=sp.Dummy)
-_ZERO, _ONE, _HALF = sp.S.Zero, sp.S.One, sp.S.Half
 
 
 class Lemma(NamedTuple):
@@ -13,158 +14,103 @@ class Lemma(NamedTuple):
 
     title: str
     parameters: tuple[sp.Symbol, ...]
-    kernel: sp.Expr
     lo: sp.Expr
     hi: sp.Expr
+    kernel: sp.Expr
     value: sp.Expr
     positive: tuple[sp.Expr, ...] = ()
     nonnegative: tuple[sp.Expr, ...] = ()
     sharp: bool = False  # the integral is infinite as soon as one of `positive` is not positive
+    periodic: bool = False  # the range is a period of the kernel
 
 
-def _unevaluated(function: type[sp.Function], *args: sp.Expr) -> sp.Expr:
-    return function(*args, evaluate=False)  # saves time at import; putting in the parameters evaluates it
+# Leaving these unevaluated saves time at import. Putting in the parameters evaluates them.
+_I, _K, _polylog, _lowergamma, _zeta = (
+    partial(function, evaluate=False) for function in (sp.besseli, sp.besselk, sp.polylog, sp.lowergamma, sp.zeta)
+)
+_ZERO, _ONE, _HALF = sp.S.Zero, sp.S.One, sp.S.Half
+_ROOT, _RADIUS, _GAP = sqrt(b**2 - 1), sqrt(a**2 + u**2), sqrt(1 - b**2)
 
-
+# fmt: off
 INTEGRALS = {
-    "gauss": Lemma(
-        "the Gaussian integral",
-        (a, b),
-        sp.exp(b * u - a * u**2),
-        -sp.oo,
-        sp.oo,
-        sp.sqrt(sp.pi / a) * sp.exp(b**2 / (4 * a)),
-        (a,),
-        sharp=True,
-    ),
-    "gamma": Lemma(
-        "the gamma integral",
-        (a, b),
-        u ** (a - 1) * sp.exp(-b * u),
-        _ZERO,
-        sp.oo,
-        sp.gamma(a) / b**a,
-        (a, b),
-        sharp=True,
-    ),
-    "beta": Lemma(
-        "the beta integral",
-        (a, b),
-        u ** (a - 1) * (1 - u) ** (b - 1),
-        _ZERO,
-        _ONE,
-        sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
-        (a, b),
-        sharp=True,
-    ),
-    "schlomilch": Lemma(
-        "the Cauchy-Schlömilch integral",
-        (a, b),
-        sp.exp(-a * u - b / u) / sp.sqrt(u),
-        _ZERO,
-        sp.oo,
-        sp.sqrt(sp.pi / a) * sp.exp(-2 * sp.sqrt(a * b)),
-        (a,),
-        (b,),
-    ),
-    "macdonald": Lemma(
-        "the integral for Bessel's K",
-        (a, b, c),
-        u ** (c - 1) * sp.exp(-a * u - b / u),
-        _ZERO,
-        sp.oo,
-        2 * (b / a) ** (c / 2) * _unevaluated(sp.besselk, c, 2 * sp.sqrt(a * b)),
-        (a, b),
-    ),
-    "bessel": Lemma(
-        "the Laplace transform of Bessel's I",
-        (a,),
-        _unevaluated(sp.besseli, _ONE, 2 * sp.sqrt(u)) * sp.exp(-a * u) / sp.sqrt(u),
-        _ZERO,
-        sp.oo,
-        sp.exp(1 / a) - 1,
-        (a,),
-    ),
-    "sonine": Lemma(
-        "Sonine's integral",
-        (a, c),
-        _unevaluated(sp.besseli, c, 2 * sp.sqrt(u)) * u ** (c / 2) * sp.exp(-a * u),
-        _ZERO,
-        sp.oo,
-        sp.exp(1 / a) / a ** (c + 1),
-        (a, c + 1),
-    ),
-    "circle": Lemma(
-        "the integral for Bessel's I over a circle",
-        (a, b),
-        sp.exp(a * sp.cos(u) + b * sp.sin(u)),
-        -sp.pi,
-        sp.pi,
-        2 * sp.pi * _unevaluated(sp.besseli, _ZERO, sp.sqrt(a**2 + b**2)),
-    ),
-    "poisson": Lemma(
-        "Poisson's integral for Bessel's I",
-        (a, b),
-        (u * (1 - u)) ** (a - 1) * sp.exp(b * u),
-        _ZERO,
-        _ONE,
-        sp.sqrt(sp.pi) * sp.gamma(a) * b ** (_HALF - a) * sp.exp(b / 2) * _unevaluated(sp.besseli, a - _HALF, b / 2),
-        (a, b),
-    ),
+    "gauss": Lemma("the Gaussian integral", (a, b), -oo, oo,
+        exp(b * u - a * u**2), sqrt(pi / a) * exp(b**2 / (4 * a)), (a,), sharp=True),
+    "gamma": Lemma("the gamma integral", (a, b), _ZERO, oo,
+        u ** (a - 1) * exp(-b * u), gamma(a) / b**a, (a, b), sharp=True),
+    "beta": Lemma("the beta integral", (a, b), _ZERO, _ONE,
+        u ** (a - 1) * (1 - u) ** (b - 1), gamma(a) * gamma(b) / gamma(a + b), (a, b), sharp=True),
+    "schlomilch": Lemma("the Cauchy-Schlömilch integral", (a, b), _ZERO, oo,
+        exp(-a * u - b / u) / sqrt(u), sqrt(pi / a) * exp(-2 * sqrt(a * b)), (a,), (b,)),
+    "macdonald": Lemma("the integral for Bessel's K", (a, b, c), _ZERO, oo,
+        u ** (c - 1) * exp(-a * u - b / u), 2 * (b / a) ** (c / 2) * _K(c, 2 * sqrt(a * b)), (a, b)),
+    "schlafli": Lemma("Schläfli's integral for Bessel's K", (a, b), _ZERO, oo,
+        (u * (1 + u)) ** (a - 1) * exp(-b * u),
+        gamma(a) / sqrt(pi) * b ** (_HALF - a) * exp(b / 2) * _K(a - _HALF, b / 2), (a, b)),
+    "poisson": Lemma("Poisson's integral for Bessel's I", (a, b), _ZERO, _ONE,
+        (u * (1 - u)) ** (a - 1) * exp(b * u),
+        gamma(a) * sqrt(pi) * b ** (_HALF - a) * exp(b / 2) * _I(a - _HALF, b / 2), (a, b)),
+    "circle": Lemma("the integral for Bessel's I over a circle", (a, b), -pi, pi,
+        exp(a * cos(u) + b * sin(u)), 2 * pi * _I(_ZERO, sqrt(a**2 + b**2)), periodic=True),
+    "bessel": Lemma("the Laplace transform of Bessel's I", (a,), _ZERO, oo,
+        _I(_ONE, 2 * sqrt(u)) * exp(-a * u) / sqrt(u), exp(1 / a) - 1, (a,)),
+    "sonine": Lemma("Sonine's integral", (a, c), _ZERO, oo,
+        _I(c, 2 * sqrt(u)) * u ** (c / 2) * exp(-a * u), exp(1 / a) / a ** (c + 1), (a, c + 1)),
+    "gegenbauer": Lemma("Gegenbauer's integral", (b, c), _ZERO, oo,
+        _I(c, u) * u**c * exp(-b * u), 2**c * gamma(c + _HALF) / sqrt(pi) / _ROOT ** (2 * c + 1), (b - 1, c + _HALF)),
+    "lipschitz": Lemma("Lipschitz's integral", (b, c), _ZERO, oo,
+        _I(c, u) * exp(-b * u), (b + _ROOT) ** -c / _ROOT, (b - 1, c + 1)),
+    "passage": Lemma("the first-passage integral of a random walk", (b, c), _ZERO, oo,
+        _I(c, u) / u * exp(-b * u), (b + _ROOT) ** -c / c, (c,), (b - 1,)),
+    "hyperbolic": Lemma("the generalized hyperbolic integral", (a, b, c), -oo, oo,
+        _K(c, _RADIUS) * _RADIUS**c * exp(b * u),
+        sqrt(2 * pi) * (a / _GAP) ** (c + _HALF) * _K(c + _HALF, a * _GAP), (a, 1 - b**2)),
+    "variance gamma": Lemma("the variance-gamma integral", (a, b, c), -oo, oo,
+        _K(c, a * abs(u)) * abs(u) ** c * exp(b * u),
+        (2 * a) ** c * sqrt(pi) * gamma(c + _HALF) / (a**2 - b**2) ** (c + _HALF), (a, a**2 - b**2, c + _HALF)),
+    "meixner": Lemma("the Laplace transform of u / sinh u", (b,), -oo, oo,
+        u / sinh(u) * exp(b * u), pi**2 / (2 * cos(pi * b / 2) ** 2), (1 - b, 1 + b)),
+    "kendall": Lemma("Kendall's identity", (a, b), _ZERO, oo,
+        u ** (u + a - 1) * (b * exp(-b)) ** u / gamma(u + a + 1), b**-a / a, (a,), (b - 1,)),
 }
 
 SERIES = {
-    "exponential": Lemma("the exponential series", (b,), b**u / sp.gamma(u + 1), _ZERO, sp.oo, sp.exp(b), (b,)),
-    "cosh": Lemma("the series for cosh", (b,), b**u / sp.gamma(2 * u + 1), _ZERO, sp.oo, sp.cosh(sp.sqrt(b)), (b,)),
-    "sinh": Lemma(
-        "the series for sinh", (b,), b**u / sp.gamma(2 * u + 2), _ZERO, sp.oo, sp.sinh(sp.sqrt(b)) / sp.sqrt(b), (b,)
-    ),
-    "negative binomial": Lemma(
-        "the binomial series",
-        (a, b),
-        sp.gamma(u + a) * b**u / sp.gamma(u + 1),
-        _ZERO,
-        sp.oo,
-        sp.gamma(a) / (1 - b) ** a,
-        (a, b, 1 - b),
-    ),
-    "binomial": Lemma(
-        "the binomial theorem",
-        (a, b),
-        b**u / (sp.gamma(u + 1) * sp.gamma(a - u + 1)),
-        _ZERO,
-        a,
-        (1 + b) ** a / sp.gamma(a + 1),
-        (b,),
-        (a,),
-    ),
-    "logarithmic": Lemma("the logarithmic series", (b,), b**u / u, _ONE, sp.oo, -sp.log(1 - b), (b, 1 - b)),
-    "zeta": Lemma("the zeta series", (a,), u**-a, _ONE, sp.oo, sp.zeta(a), (a - 1,), sharp=True),
-    "polylogarithm": Lemma(
-        "the polylogarithm's series",
-        (a, b),
-        b**u * u**-a,
-        _ONE,
-        sp.oo,
-        _unevaluated(sp.polylog, a, b),
-        (b, 1 - b),
-    ),
-    "bessel series": Lemma(
-        "the series for Bessel's I",
-        (a, b),
-        b**u / (sp.gamma(u + 1) * sp.gamma(u + a)),
-        _ZERO,
-        sp.oo,
-        b ** ((1 - a) / 2) * _unevaluated(sp.besseli, a - 1, 2 * sp.sqrt(b)),
-        (a, b),
-    ),
-    "abel": Lemma(
-        "Abel's series",
-        (a, b),
-        (u + a) ** (u - 1) * (b * sp.exp(-b)) ** u / sp.gamma(u + 1),
-        _ZERO,
-        sp.oo,
-        sp.exp(a * b) / a,
-        (a, b, 1 - b),
-    ),
+    "exponential": Lemma("the exponential series", (b,), _ZERO, oo,
+        b**u / gamma(u + 1), exp(b), (b,)),
+    "cosh": Lemma("the series for cosh", (b,), _ZERO, oo,
+        b**u / gamma(2 * u + 1), cosh(sqrt(b)), (b,)),
+    "sinh": Lemma("the series for sinh", (b,), _ZERO, oo,
+        b**u / gamma(2 * u + 2), sinh(sqrt(b)) / sqrt(b), (b,)),
+    "negative binomial": Lemma("the binomial series", (a, b), _ZERO, oo,
+        gamma(u + a) * b**u / gamma(u + 1), gamma(a) / (1 - b) ** a, (a, b, 1 - b)),
+    "binomial": Lemma("the binomial theorem", (a, b), _ZERO, a,
+        b**u / (gamma(u + 1) * gamma(a - u + 1)), (1 + b) ** a / gamma(a + 1), (b,), (a,)),
+    "logarithmic": Lemma("the logarithmic series", (b,), _ONE, oo,
+        b**u / u, -log(1 - b), (b, 1 - b)),
+    "atanh": Lemma("the series for atanh", (b,), _ZERO, oo,
+        b**u / (2 * u + 1), sp.atanh(sqrt(b)) / sqrt(b), (b, 1 - b)),
+    "asin": Lemma("the series for asin", (b,), _ZERO, oo,
+        gamma(u + _HALF) * b**u / (gamma(u + 1) * (2 * u + 1)), sqrt(pi / b) * sp.asin(sqrt(b)), (b, 1 - b)),
+    "zeta": Lemma("the zeta series", (a,), _ONE, oo,
+        u**-a, _zeta(a), (a - 1,), sharp=True),
+    "hurwitz": Lemma("Hurwitz's zeta series", (a, c), _ZERO, oo,
+        (u + c) ** -a, _zeta(a, c), (a - 1, c)),
+    "polylogarithm": Lemma("the polylogarithm's series", (a, b), _ONE, oo,
+        b**u * u**-a, _polylog(a, b), (b, 1 - b)),
+    "bessel series": Lemma("the series for Bessel's I", (a, b), _ZERO, oo,
+        b**u / (gamma(u + 1) * gamma(u + a)), b ** ((1 - a) / 2) * _I(a - 1, 2 * sqrt(b)), (a, b)),
+    "incomplete gamma": Lemma("the series for the incomplete gamma function", (a, b), _ZERO, oo,
+        b**u / gamma(u + a + 1), exp(b) * _lowergamma(a, b) / (b**a * gamma(a)), (a, b)),
+    "hypergeometric": Lemma("Gauss's hypergeometric sum", (a, b, c), _ZERO, oo,
+        gamma(u + a) * gamma(u + b) / (gamma(u + 1) * gamma(u + a + b + c)),
+        gamma(a) * gamma(b) * gamma(c) / (gamma(a + c) * gamma(b + c)), (a, b, c)),
+    "abel": Lemma("Abel's series", (a, b), _ZERO, oo,
+        (u + a) ** (u - 1) * (b * exp(-b)) ** u / gamma(u + 1), exp(a * b) / a, (a, b, 1 - b)),
+    "lagrange": Lemma("the generalized binomial series", (a, b, c), _ZERO, oo,
+        gamma(c * u + a) * b**u * (1 - b) ** (c * u - u) / (gamma(u + 1) * gamma(c * u - u + a + 1)),
+        (1 - b) ** -a / a, (a, b, 1 - b * c), (c - 1,)),
+    "generating": Lemma("the generating function of Bessel's I", (a, b), -oo, oo,
+        _I(abs(u), a) * b**u, exp(a * (b + 1 / b) / 2), (a, b)),
+    "multiplication": Lemma("the multiplication theorem for Bessel's K", (a, b, c), _ZERO, oo,
+        _K(u + c, a) * b**u / gamma(u + 1), (1 - 2 * b / a) ** (-c / 2) * _K(c, sqrt(a * (a - 2 * b))), (b, a - 2 * b)),
 }
+# fmt: on

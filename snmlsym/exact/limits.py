@@ -27,7 +27,7 @@ _AT_INFINITY: dict[type, Callable[..., sp.Expr]] = {
     sp.erfc: lambda z: sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi)),
     sp.atan: lambda z: sp.pi / 2,
     sp.zeta: lambda z: sp.S.One,
-    sp.gamma: lambda z: sp.sqrt(2 * sp.pi / z) * sp.exp(z * sp.log(z) - z),
+    sp.gamma: lambda z: _stirling(*z.as_independent(_FAR, as_Add=True)),
     sp.besseli: lambda order, z: sp.exp(z) / sp.sqrt(2 * sp.pi * z),
     sp.besselk: lambda order, z: sp.exp(-z) * sp.sqrt(sp.pi / (2 * z)),
     sp.lowergamma: lambda order, z: sp.gamma(order),
@@ -52,6 +52,11 @@ _QUOTIENTS: dict[type, Callable[..., sp.Expr]] = {
     sp.sec: lambda z: 1 / sp.cos(z),
     sp.csc: lambda z: 1 / sp.sin(z),
 }
+
+
+def _stirling(shift: sp.Expr, z: sp.Expr) -> sp.Expr:
+    """Γ(z + shift) is about Γ(z) z^shift, in which form the growth cancels exactly from a quotient."""
+    return sp.sqrt(2 * sp.pi / z) * z**shift * sp.exp(z * sp.log(z) - z)
 
 
 def limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.Expr:

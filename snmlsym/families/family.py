@@ -13,6 +13,7 @@ from snmlsym.families.derived import Derived
 from snmlsym.families.translation import Translation
 from snmlsym.model import declare
 from snmlsym.model.declare import in_model_symbols, real
+from snmlsym.search.integration import closed
 from snmlsym.search.proofs import with_mixture
 from snmlsym.search.tidying import shortest
 from snmlsym.search.witnesses import shortest_prefix
@@ -48,7 +49,7 @@ class Family(Derived, IndependentClass):
     ) -> None:
         if not isinstance(name, str | None):
             raise InputError("A family's name must be text.")
-        model, own = declare(density, support, parameters, constants, atoms, where, assume_density)
+        model, own = declare(density, support, parameters, constants, atoms, where, assume_density, closed)
         vars(self).update(model=model, own_symbols=own, name=name)
 
     def __setattr__(self, name: str, value: Any) -> None:

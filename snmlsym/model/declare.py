@@ -8,7 +8,9 @@ import sympy as sp
 
 from snmlsym.errors import InputError, LimitError
 from snmlsym.exact import Region, sign
+from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Declarations, Model, inside
+from snmlsym.model.normalizers import with_closed_forms
 from snmlsym.model.ranges import ranges
 from snmlsym.text import exact, plain, read_condition, read_expression, read_set
 
@@ -28,8 +30,9 @@ def declare(
     atoms: Any = None,
     where: Any = None,
     assume_density: bool = False,
+    integrate: Integrator = unevaluated,
 ) -> tuple[Model, dict[sp.Symbol, sp.Symbol]]:
-    """The model, and the user's own symbol for each of its symbols."""
+    """The model, and the user's own symbol for each of its symbols. `integrate` closes integrals in the density."""
     groups = {"support": support, "parameters": parameters, "constants": {} if constants is None else constants}
     own: dict[sp.Symbol, sp.Symbol] = {}
     for role, group in groups.items():
@@ -50,6 +53,7 @@ def declare(
     formula = formula.replace(
         sp.Heaviside, lambda z, at=sp.S.Half: sp.Piecewise((0, z < 0), (at, sp.Eq(z, 0)), (1, True))
     )
+    formula = formula.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, outcomes), z))
     if unknown := formula.atoms(sp.core.function.AppliedUndef):
         raise InputError(
             f"The density holds {plain(next(sp.ordered(unknown)))}, an undefined function. Check its spelling."
@@ -66,6 +70,7 @@ def declare(
     _check_roles(model)
     used = [*own.values(), *(density.free_symbols if isinstance(density, sp.Basic) else ())]
     _check_assumptions(model, used)
+    model = with_closed_forms(model, integrate)
     # Values come back in the symbols of the user's formula.
     return model, own | {real(symbol): symbol for symbol in sp.ordered(used[len(own) :])}
 
@@ -79,6 +84,12 @@ def in_model_symbols(expr: Any, allowed: Iterable[sp.Symbol], what: str) -> Any:
             advice = f"Did you mean {near[0]}?" if near else "Declare it as an outcome, a parameter or a constant."
             raise InputError(f"The {what} holds {plain(symbol)}, which is not declared for it. {advice}")
     return expr.xreplace({symbol: real(symbol) for symbol in expr.free_symbols})
+
+
+def _bessel_order(order: sp.Expr, support: Declarations) -> sp.Expr:
+    """Bessel's I is even in a whole order, and is known to be positive only for a nonnegative one."""
+    parts = [part for symbol, members in support if symbol == order for part in ranges(symbol, members)]
+    return abs(order) if len(parts) == 1 and parts[0].integer and parts[0].lo.is_extended_negative else order
 
 
 def _symbol(key: Any) -> sp.Symbol:

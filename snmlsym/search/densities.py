@@ -1,31 +1,58 @@
 """Show that a formula integrates to one, or refuse it where it is shown not to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import sympy as sp
 
 from snmlsym.balls import compare, decimal, diverges
-from snmlsym.errors import InputError
-from snmlsym.exact import Region, is_zero
+from snmlsym.errors import InputError, UnableError
+from snmlsym.exact import Plan, Region, is_zero, sign
 from snmlsym.logic import Ledger
+from snmlsym.logic.densities import portions
+from snmlsym.model import Cell, Model, Vector
 from snmlsym.search.integration import closed, find_plan
 from snmlsym.search.tidying import shortest
 from snmlsym.text import plain
 
+_DEPTH = 3
+
 
 def densities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form = ledger.get("model"), ledger.get("form")
-    plans, hints = [], form.statistic if form else ()
+    hints = form.statistic if form else ()
+    for depth, layout in product((0, _DEPTH), _layouts(model)):
+        with suppress(UnableError):
+            plans = tuple(_plans(model, piece, cells, hints, depth) for piece, cells in portions(model, *layout))
+            yield "density", plans, *(layout if any(layout) else ())
     for piece, cells in model.pieces:
-        found = [find_plan(density, model.x, region, hints, depth=3) for region, density in cells]
-        total = sp.Add(*(closed(density, model.x, region, hints, depth=3) for region, density in cells))
-        if not (all(found) and total is not sp.oo and is_zero(total - 1, piece)):
-            _refuse_unless_one(total, piece)
-        plans.append(tuple(one and one[0] for one in found))
-    if all(all(piece) for piece in plans):
-        yield "density", tuple(plans)
+        _refuse_unless_one(sp.Add(*(closed(formula, model.x, cell, hints, _DEPTH) for cell, formula in cells)), piece)
     yield ("assumed_density",)
+
+
+def _layouts(model: Model) -> Iterator[tuple[bool, Vector]]:
+    """Cell by cell; across the kinks, which a fold or a lemma may span; and for each sign of a lone parameter."""
+    yield False, ()
+    if model.supports and len(model.supports) > len(model.domains):
+        yield True, ()
+    if len(model.theta) == 1 and any(sign(model.theta[0], piece) >= {-1, 1} for piece, _ in model.pieces):
+        yield False, model.theta
+
+
+def _plans(model: Model, piece: Region, cells: Sequence[Cell], hints: Vector, depth: int) -> tuple[Plan, ...]:
+    """A plan for each of the integrals that add up to one."""
+    plans, total = [], sp.S.Zero
+    for region, formula in cells:
+        if (found := find_plan(formula, model.x, region, hints, depth)) is None:
+            raise UnableError("an integral has no closed form")
+        plans.append(found[0])
+        total += found[1]
+    if total is sp.oo or not is_zero(total - 1, piece):
+        _refuse_unless_one(total, piece)
+        raise UnableError("the total mass is not seen to be one")
+    return tuple(plans)
 
 
 def _digits(value: sp.Expr) -> int:

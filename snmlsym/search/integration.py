@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import sympy as sp
 
@@ -16,6 +16,7 @@ from snmlsym.exact import (
     Variable,
     integral,
     is_infinite,
+    is_zero,
     normal,
     remembered,
     require_analytic,
@@ -24,13 +25,17 @@ from snmlsym.exact import (
     sign,
     symbols_of,
 )
+from snmlsym.exact.functions import HYPERBOLIC, applied
 from snmlsym.exact.integrals import halves, partly, rescaled
+from snmlsym.exact.linear import combination
 from snmlsym.exact.polynomials import as_polynomials, terms
 from snmlsym.model import planned
 from snmlsym.model.declare import real
 from snmlsym.search.primitives import antiderivatives, reduction
-from snmlsym.search.substitutions import candidates, integral_lemmas, series_lemmas
+from snmlsym.search.series import series_lemmas
+from snmlsym.search.substitutions import candidates, integral_lemmas
 from snmlsym.search.tidying import shortest
+from snmlsym.search.transforms import transforms
 
 Hints = tuple[sp.Expr, ...]
 
@@ -84,6 +89,7 @@ def _direct(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints) -> I
         yield from integral_lemmas(integrand, x, region, hints, special=False)
         yield from (("antiderivative", guess) for guess in antiderivatives(integrand, x, region, hints))
         yield from integral_lemmas(integrand, x, region, hints, special=True)
+        yield from transforms(integrand, x, region)
 
 
 def _by_pieces(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints, depth: int) -> Iterator[Method]:
@@ -104,46 +110,78 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints, d
                 yield "antiderivative", primitive
             elif methods := each([(rest, region)]):
                 yield "terms", (integrand - rest, ("antiderivative", primitive)), (rest, *methods)
-    foldable = is_infinite(variable.lo) == is_infinite(variable.hi) and not variable.integer
-    for point in islice(_cuts(integrand, variable, region, hints), 2):
+    for point, turning in islice(_cuts(integrand, variable, region, hints), 2):
         with suppress(UnableError):
             sides = halves(variable, point, region)
             if methods := each([(integrand, side) for side in sides]):
                 yield "split", point, *methods
-            elif foldable and (methods := each([(integrand + integrand.xreplace({x: 2 * point - x}), sides[1])])):
-                yield "mirror", point, *methods
-    factors = sp.Mul.make_args(normal(integrand, region))
-    for factor in factors:
-        if factor.as_base_exp()[0].is_Add and factor.as_base_exp()[1] in range(1, 4) and x in symbols_of(factor):
-            parts = [term * sp.Mul(*factors) / factor for term in terms(factor)]
-            if len(parts) <= 8 and (methods := each([(part, region) for part in parts])):
-                yield "terms", *zip(parts, methods, strict=True)
-            return
+            for image, folded in _folds(integrand, variable, point, turning, sides[1]):
+                if methods := each([(folded, sides[1])]):
+                    yield "mirror", point, *methods, image
+    parts = _terms(integrand, variable, region)
+    if 1 < len(parts) <= 8 and (methods := each([(part, region) for part in parts])):
+        yield "terms", *zip(parts, methods, strict=True)
 
 
-def _cuts(integrand: sp.Expr, variable: Variable, region: Region, hints: Hints) -> Iterator[sp.Expr]:
-    """Points inside the range where the integrand has a kink, or a likely change of variable turns."""
-    x, obstacles = variable.symbol, []
+def _terms(integrand: sp.Expr, variable: Variable, region: Region) -> list[sp.Expr]:
+    """The integrand with its first sum multiplied out, or else a summand in partial fractions."""
+    x, form = variable.symbol, normal(integrand, region)
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(form) if x in symbols_of(factor)]
+    for base, power in powers:
+        if (base.is_Add or isinstance(base, sp.cosh | sp.sinh)) and power in range(1, 4):
+            return [term * form / base**power for term in terms(applied(base, HYPERBOLIC) ** power)]
+    poles = [1 / base for base, power in powers if power == -1 and base.is_polynomial(x) and variable.integer]
+    shares = combination(sp.Mul(*poles), poles, [x]) if len(poles) > 1 else None
+    return [share * pole * form / sp.Mul(*poles) for share, pole in zip(shares or (), poles, strict=False)]
+
+
+def _folds(
+    integrand: sp.Expr, variable: Variable, point: sp.Expr, turning: sp.Expr | None, upper: Region
+) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Maps of the range's upper part onto its lower, each with the folded integrand.
+
+    Where the range is not symmetric, the map leads to the other place at which `turning` has the same value.
+    """
+    x, lo, hi, _, integer = variable
+    if integer:
+        return
+    if is_infinite(lo) == is_infinite(hi) and (is_infinite(lo) or is_zero(lo + hi - 2 * point, upper)):
+        yield 2 * point - x, integrand + integrand.xreplace({x: 2 * point - x})
+    elif turning is not None and turning.is_rational_function(x):
+        y = sp.Dummy(real=True)
+        for root in roots(turning.xreplace({x: y}) - turning, y, upper.plus(Variable(y, lo, point))):
+            image = normal(root, upper)
+            if image.is_rational_function(x) and image != x and is_zero(image.xreplace({x: point}) - point, upper):
+                ratio = normal(integrand.xreplace({x: image}) * image.diff(x) / integrand, upper)
+                if ratio.is_rational_function(x):  # otherwise the fold only makes a longer integrand
+                    yield image, integrand * (1 - ratio)
+
+
+def _cuts(
+    integrand: sp.Expr, variable: Variable, region: Region, hints: Hints
+) -> Iterator[tuple[sp.Expr, sp.Expr | None]]:
+    """Points inside the range where the integrand has a kink, or where a likely change of variable turns, with it."""
+    x = variable.symbol
+    obstacles: list[tuple[sp.Expr, sp.Expr | None]] = []
     try:
         require_analytic(integrand, region)
     except Unsettled as kink:
-        obstacles.append(kink.expr)
+        obstacles.append((kink.expr, None))
     except UnableError:
         pass
     if variable.integer:
-        obstacles += [x] * (is_infinite(variable.lo) and is_infinite(variable.hi))
+        obstacles += [(x, None)] * (is_infinite(variable.lo) and is_infinite(variable.hi))
     else:
-        obstacles += [change.diff(x) for change in candidates(integrand, x, region, hints)]
-    points = (normal(root, region) for obstacle in obstacles for root in roots(obstacle, x, region))
-    inside = (
-        point for point in points if sign(point - variable.lo, region) == sign(variable.hi - point, region) == {1}
-    )
-    # No lemma has an algebraic number for an end, and signs beside one are slow to find.
-    yield from (
-        point
-        for point in dict.fromkeys(inside)
-        if not (point.is_number and point.is_algebraic and not point.is_Rational)
-    )
+        obstacles += [(change.diff(x), change) for change in candidates(integrand, x, region, hints)]
+    seen = set()
+    for obstacle, change in obstacles:
+        for point in (normal(root, region) for root in roots(obstacle, x, region)):
+            # No lemma has an algebraic number for an end, and signs beside one are slow to find.
+            if point in seen or (point.is_number and point.is_algebraic and not point.is_Rational):
+                continue
+            seen.add(point)
+            if sign(point - variable.lo, region) == sign(variable.hi - point, region) == {1}:
+                yield point, change
 
 
 def _first_steps(
@@ -168,7 +206,9 @@ def find_plan(
         return (), integrand
     if depth and len(symbols) > 1 and (found := find_plan(integrand, symbols, region, hints, depth - 1)):
         return found
-    for step in _first_steps(integrand, symbols, region, hints, depth):
+    # A variable that goes directly is the best to start with, and leaves less to search.
+    efforts = dict.fromkeys((0, depth))
+    for step in chain.from_iterable(_first_steps(integrand, symbols, region, hints, effort) for effort in efforts):
         value, x = partly(integrand, symbols, region, step), step[0][0]
         if rest := find_plan(value, [other for other in symbols if other != x], region.without(x), hints, depth):
             return (*step, *rest[0]), rest[1]

@@ -1,5 +1,6 @@
 """Guess antiderivatives. The checker differentiates them."""
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -10,7 +11,8 @@ from snmlsym.exact import Region, is_zero, normal, settled, sign, symbols_of
 from snmlsym.exact.integrals import constant_value
 from snmlsym.exact.lemmas import u
 from snmlsym.exact.linear import combination
-from snmlsym.search.substitutions import candidates, fitted, term_ratio
+from snmlsym.search.series import term_ratio
+from snmlsym.search.substitutions import candidates, fitted
 
 MOST_DEGREE = 12
 
@@ -19,9 +21,16 @@ def _gaussian(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
     return sp.sqrt(sp.pi / a) / 2 * sp.exp(b**2 / (4 * a)) * sp.erf(sp.sqrt(a) * u - b / (2 * sp.sqrt(a)))
 
 
-def _incomplete_gamma(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
-    part = -sp.uppergamma(a + 1, b * side * u) if (a + 1).is_nonpositive else sp.lowergamma(a + 1, b * side * u)
-    return side * part / b ** (a + 1)
+def _imaginary_gaussian(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
+    return sp.sqrt(sp.pi / a) / 2 * sp.exp(-(b**2) / (4 * a)) * sp.erfi(sp.sqrt(a) * u + b / (2 * sp.sqrt(a)))
+
+
+def _lower_gamma(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
+    return side * sp.lowergamma(a + 1, b * side * u) / b ** (a + 1)
+
+
+def _upper_gamma(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
+    return -side * sp.uppergamma(a + 1, b * side * u) / b ** (a + 1)
 
 
 # The terms of the logarithm of an integrand in u, and its antiderivative from their coefficients and the sign of u.
@@ -32,15 +41,20 @@ _SHAPES: tuple[tuple[tuple[sp.Expr, ...], Callable[..., sp.Expr]], ...] = (
     ),
     ((u,), lambda b, side: sp.exp(b * u) / b),
     ((-(u**2), u), _gaussian),
-    ((sp.log(sp.Abs(u)), -sp.Abs(u)), _incomplete_gamma),
+    ((u**2, u), _imaginary_gaussian),
+    ((sp.log(sp.Abs(u)), -sp.Abs(u)), _lower_gamma),
+    ((sp.log(sp.Abs(u)), -sp.Abs(u)), _upper_gamma),
 )
 
 
 def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tuple[sp.Expr, ...]) -> Iterator[sp.Expr]:
     if x not in symbols_of(integrand):
         yield integrand * x
+    # Where a normalizer names one of the two incomplete gamma functions, the mass must come out in that one.
+    upper = integrand.has(sp.uppergamma, sp.expint)
+    shapes = [shape for shape in _SHAPES if not (upper and shape[1] is _lower_gamma)]
     for change in candidates(integrand, x, region, hints):
-        for basis, primitive in _SHAPES:
+        for basis, primitive in shapes:
             with suppress(UnableError):
                 found = fitted(integrand, change, sp.S.Zero, basis, x, region)
                 if found and found[0] != 0 or (found and len(found) == 1 and basis[0] != u):
@@ -71,9 +85,10 @@ def reduction(integrand: sp.Expr, x: sp.Symbol, region: Region) -> tuple[sp.Expr
     steps = [
         trial.xreplace({x: x + 1}) * growth - trial if integer else trial.diff(x) + trial * growth for trial in trials
     ]
-    found = combination(polynomial, [*steps, sp.S.One], [x])
-    if found is None or all(is_zero(value, region) for value in found[:-1]):
-        return None
-    return normal(core * sp.Add(*(value * trial for value, trial in zip(found, trials, strict=False))), region), found[
-        -1
-    ] * core
+    # A lemma may need the core's gamma function, or its power, one step higher.
+    raised = sp.numer(growth).as_independent(x, as_Add=False)[1] if integer else below
+    for rest in [sp.S.One, raised] if (core.has(sp.gamma) if integer else degree > 0) else [sp.S.One]:
+        *weights, share = combination(polynomial, [*steps, rest], [x]) or [sp.S.Zero]
+        if not all(is_zero(weight, region) for weight in weights):
+            return normal(core * sp.Add(*map(operator.mul, weights, trials)), region), share * rest * core
+    return None

@@ -1,4 +1,4 @@
-"""Guess a change of variable, or a shift of index, that turns an integrand into a lemma's."""
+"""Guess a change of variable that turns an integrand into a lemma's."""
 
 import math
 import operator
@@ -15,7 +15,6 @@ from snmlsym.exact import (
     Region,
     canonical,
     is_infinite,
-    is_zero,
     limit,
     normal,
     remembered,
@@ -25,8 +24,8 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.floats import rough
-from snmlsym.exact.functions import CIRCULAR, GAMMAS, HYPERBOLIC, applied, rewritten, with_gammas_related
-from snmlsym.exact.lemmas import INTEGRALS, SERIES, a, b, c, u
+from snmlsym.exact.functions import CIRCULAR, HYPERBOLIC, rewritten
+from snmlsym.exact.lemmas import INTEGRALS, c, u
 from snmlsym.exact.linear import combination
 from snmlsym.exact.polynomials import terms
 
@@ -35,6 +34,7 @@ from snmlsym.exact.polynomials import terms
 def candidates(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
     """Functions of x that the integrand may be a simple function of."""
     scaled = [normal(part.args[1] ** 2 / 4, region) for part in sp.ordered(integrand.atoms(sp.besseli))]
+    angles = [part.args[0] for part in sp.ordered(integrand.atoms(sp.sin, sp.cos))]
     found = [*hints, x]
     for form in dict.fromkeys(
         (normal(integrand, region), (canonical if integrand.has(*CIRCULAR, *HYPERBOLIC) else normal)(integrand, region))
@@ -54,8 +54,21 @@ def candidates(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tuple[sp
     bases = [base for base, exponent in powers if x in symbols_of(base) and x not in symbols_of(exponent)]
     linear = all(x not in symbols_of(base.diff(x)) for base in bases)
     found += [one / other for one, other in combinations(bases, 2)] if len(bases) == 3 and linear else []
+    found += _common_bases(integrand, x, region)
+    found += [wave(angle) for angle in angles for wave in (sp.sin, sp.cos)]
     stripped = (normal(part, region).as_independent(x, as_Add=False)[1] for part in found if x in symbols_of(part))
-    return tuple(part for part in dict.fromkeys([*scaled, *stripped]) if x in symbols_of(part))
+    return tuple(part for part in dict.fromkeys([*scaled, *angles[:1], *stripped]) if x in symbols_of(part))
+
+
+def _common_bases(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
+    """For each symbol in the exponents, all that is raised to its power, which factoring may have taken apart."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(normal(integrand, region)))
+    moving = [(base, power) for base, power in powers if x in symbols_of(base) and x not in symbols_of(power)]
+    for symbol in sp.ordered({symbol for _, power in moving for symbol in symbols_of(power)}):
+        if all(power.diff(symbol).is_Rational for _, power in moving):
+            common = sp.Mul(*(base ** power.diff(symbol) for base, power in moving))
+            if common.is_Mul:
+                yield 1 / common
 
 
 def _standardized(change: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[sp.Expr, tuple[str, ...]]]:
@@ -75,8 +88,8 @@ def _standardized(change: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tup
             yield lo / change, ("beta",)
     else:
         yield (change - lo) / (hi - lo), ("beta", "poisson")
-        if is_zero(hi - lo - 2 * sp.pi, region):
-            yield change - lo - sp.pi, ("circle",)
+        if normal((hi - lo) / (2 * sp.pi), region).is_Integer:
+            yield change, ("circle",)
 
 
 @cache
@@ -84,14 +97,41 @@ def _logarithm(name: str) -> sp.Expr:
     return sp.expand_log(sp.log(INTEGRALS[name].kernel), force=True)
 
 
-def _plainly_independent(parts: sp.Tuple, x: sp.Symbol, region: Region) -> bool:
-    """Whether floats show that the first part is no combination of the others, which saves the algebra."""
-    base = region.without(x).sample(sp.Rational(7 + 2 * index, 6) for index in range(len(region)))
-    point, variable = {symbol: rough(value, {}) for symbol, value in base.items()}, region.variable(x)
-    places = (rough(variable.inside(sp.Rational(place, 10)), point) for place in (3, 5, 7, 11, 13, 17, 23, 31))
-    *basis, target = zip(
-        *([rough(part, point | {x: place}) for part in (*parts[1:], parts[0])] for place in places), strict=True
+@remembered
+def _samples(function: sp.Expr, x: sp.Symbol, region: Region) -> list[tuple[dict[sp.Symbol, float], float]]:
+    """A few points along x, each with the function's value there."""
+    outer, variable = region.without(x), region.variable(x)
+    base = outer.sample(sp.Rational(7 + 2 * index, 6) for index in range(len(outer)))
+    point = {symbol: rough(value, {}) for symbol, value in base.items()}
+    places = (rough(variable.inside(sp.Rational(place, 17)), point) for place in (2, 5, 9, 14, 21, 35, 53, 79))
+    return [(at, rough(function, at)) for at in (point | {x: place} for place in places)]
+
+
+@remembered
+def _log_size(function: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """log |function| less a constant, factor by factor, so that floats do not underflow."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(function) if x in symbols_of(factor))
+    sizes = (
+        sp.Mul(power, sp.log(sp.Abs(base, evaluate=False), evaluate=False), evaluate=False) for base, power in powers
     )
+    return sp.Add(*sizes, evaluate=False)
+
+
+@remembered
+def _log_slope(change: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    return _log_size(change.diff(x), x)
+
+
+def _plainly_independent(
+    integrand: sp.Expr, change: sp.Expr, parts: Sequence[sp.Expr], x: sp.Symbol, region: Region
+) -> bool:
+    """Whether floats show that `fitted` has no answer for these, its fixed part and basis, which saves the algebra."""
+    rows = []
+    functions = _log_size(integrand, x), change, _log_slope(change, x)
+    for (point, height), (_, value), (_, slope) in zip(*(_samples(one, x, region) for one in functions), strict=True):
+        fixed, *others = (rough(part, point | {u: value}) for part in parts)
+        rows.append([1.0, *others, height - slope - fixed])
+    *basis, target = zip(*rows, strict=True)
     scale = math.hypot(*target)
     done: list[list[float]] = []
     for vector in map(list, (*basis, target)):  # Gram-Schmidt
@@ -100,19 +140,20 @@ def _plainly_independent(parts: sp.Tuple, x: sp.Symbol, region: Region) -> bool:
             vector = [entry - share * part for entry, part in zip(vector, unit, strict=True)]
         length = math.hypot(*vector)
         done.append([entry / (length or 1) for entry in vector])
-    return length > 1e-5 * (1 + scale)
+    return length > 1e-7 * (1 + scale)
 
 
+@remembered
 def fitted(
-    integrand: sp.Expr, change: sp.Expr, fixed: sp.Expr, basis: Sequence[sp.Expr], x: sp.Symbol, region: Region
+    integrand: sp.Expr, change: sp.Expr, fixed: sp.Expr, basis: tuple[sp.Expr, ...], x: sp.Symbol, region: Region
 ) -> list[sp.Expr] | None:
     """Coefficients for which log(integrand / change') is fixed + coefficients · basis + a constant, with u = change."""
+    if _plainly_independent(integrand, change, (fixed, *basis), x, region):
+        return None
     slope = normal(change.diff(x), region)
     parts = sp.Tuple(sp.log(integrand / (slope * settled(slope, region))) - fixed, sp.S.One, *basis).xreplace(
         {u: change}
     )
-    if _plainly_independent(parts, x, region):
-        return None
     for version in dict.fromkeys([parts, rewritten(parts) if parts.has(*CIRCULAR, *HYPERBOLIC) else parts]):
         target, *functions = (normal(part, region) for part in version)
         if found := combination(target, functions, [x]):
@@ -138,43 +179,6 @@ def integral_lemmas(
                     unknown = [key for key in lemma.parameters if key not in values]
                     logarithm = logarithm.xreplace(values)
                     fixed = logarithm.xreplace(dict.fromkeys(unknown, sp.S.Zero))
-                    if found := fitted(integrand, change, fixed, [logarithm.diff(key) for key in unknown], x, region):
+                    if found := fitted(integrand, change, fixed, tuple(map(logarithm.diff, unknown)), x, region):
                         values |= dict(zip(unknown, found, strict=True))
                         yield "lemma", name, normal(change, region), tuple(values[key] for key in lemma.parameters)
-
-
-def term_ratio(summand: sp.Expr, x: sp.Symbol, region: Region) -> sp.Expr:
-    return normal(with_gammas_related(summand.xreplace({x: x + 1}) / summand), region)
-
-
-def series_lemmas(summand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Method]:
-    variable = region.variable(x)
-    side = -1 if is_infinite(variable.lo) else 1
-    first = variable.hi if side < 0 else variable.lo
-    factors = [part.as_base_exp() for part in sp.Mul.make_args(normal(applied(summand, GAMMAS), region))]
-    linear = [base.args[0] if isinstance(base, sp.gamma) else base for base, _ in factors]
-    offsets = [
-        normal(part / part.diff(x) - x, region) * side
-        for part in linear
-        if part.diff(x).is_nonzero or (x in symbols_of(part) and x not in symbols_of(part.diff(x)))
-    ]
-    shifts = [-side * first, *(offset - step for offset in offsets for step in (1, 0))]
-    degree = sum(
-        power for base, power in factors if x in symbols_of(base) and power.is_Integer and not base.has(sp.gamma)
-    )
-    rates = [-exponent.diff(x) for base, exponent in factors if base is sp.E]
-    for shift in dict.fromkeys(shift for shift in shifts if (side * first + shift).is_Integer):
-        index = side * x + shift
-        guesses = [degree + 1, variable.hi + shift, *(offset - shift for offset in offsets)]
-        guesses += [-power for base, power in factors if x in symbols_of(base)]
-        for name, lemma in SERIES.items():
-            if is_infinite(lemma.hi) != is_infinite(variable.hi if side > 0 else variable.lo):
-                continue
-            for guess in dict.fromkeys(map(sp.sympify, guesses)) if a in lemma.parameters else [sp.S.One]:
-                with suppress(UnableError):
-                    if is_infinite(guess) or x in symbols_of(guess):
-                        continue
-                    plain_kernel = lemma.kernel.xreplace({a: guess, b: sp.S.One, u: index})
-                    ratio = term_ratio(summand / plain_kernel, x, region) ** side
-                    for rate in () if x in symbols_of(ratio) else rates if name == "abel" else [ratio]:
-                        yield "lemma", name, index, tuple({a: guess, b: rate}[key] for key in lemma.parameters)

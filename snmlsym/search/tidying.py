@@ -6,6 +6,7 @@ import sympy as sp
 
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, normal, sign, symbols_of
+from snmlsym.exact.floats import seen_signs
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.polynomials import as_polynomials, terms
 
@@ -47,7 +48,8 @@ def _oriented(product: sp.Expr, region: Region) -> sp.Expr:
     factors = []
     for factor in sp.Mul.make_args(product):
         base, exponent = factor.as_base_exp()
-        if base.is_Add and exponent.is_Integer and sign(base, region, 0) == {-1}:
+        doubtful = base.is_Add and exponent.is_Integer and 1 not in seen_signs(base, region)
+        if doubtful and sign(base, region, 0) == {-1}:
             factors += [(-1) ** exponent, (-base) ** exponent]
         else:
             factors.append(base ** shortest(exponent, region) if symbols_of(exponent) else factor)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from itertools import accumulate
 from typing import NoReturn, cast
 
 import sympy as sp
@@ -34,6 +35,7 @@ _SHORTHANDS = {
     "log2": (sp.log, sp.Integer(2)),
     "log10": (sp.log, sp.Integer(10)),
 }
+_BINDERS = {"sum": sp.Sum, "integral": sp.Integral, "integrate": sp.Integral}
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
@@ -198,6 +200,8 @@ class Reader:
             if len(args) != 1:
                 raise InputError(f"{name} takes 1 argument, not {len(args)}.")
             return build(_SHORTHANDS[name][0], args[0], _SHORTHANDS[name][1])
+        if name.lower() in _BINDERS and name not in values and self.accept("("):
+            return self.binder(name)
         called = self.next.kind == "(" and not self.next.spaced
         if name in values and called:
             raise InputError(f"{name} is not a function. For a product write {name}*(...).")
@@ -211,6 +215,25 @@ class Reader:
             raise InputError(f"Undeclared symbol {quote(name)}. For a product write {'*'.join(name[:9])}.")
         declared = f" Declared: {quote(', '.join(self.symbols))}." if self.symbols else ""
         raise InputError(f"Undeclared symbol {quote(name)}.{_nearest(name, values)}{declared}")
+
+    def binder(self, name: str) -> sp.Basic:
+        """The rest of Sum(term, (k, lo, hi)) or Integral(...). The term needs its variable, which comes after it."""
+        usage = f"Write {name}(formula, (k, lo, hi)), where the formula or an end holds a declared symbol."
+        kinds = [token.kind for token in self.tokens[self.position :]]
+        depths = accumulate((kind in _BRACKETS) - (kind in _BRACKETS.values()) for kind in kinds)
+        comma = next((at for at, depth in enumerate(depths) if depth == 0 and kinds[at] == ","), len(kinds))
+        if kinds[comma : comma + 4] != [",", "(", "name", ","]:
+            raise InputError(usage)
+        outer, key = self.symbols, self.tokens[self.position + comma + 2].text
+        self.symbols = outer | {key: (variable := outer.get(key, sp.Symbol(key)))}
+        body, self.symbols = self.term(), outer
+        for kind in (",", "(", "name", ","):
+            self.expect(kind)
+        lo, _, hi, *_ = self.term(), self.expect(","), self.term(), self.expect(")"), self.expect(")")
+        node = _BINDERS[name.lower()](body, (variable, lo, hi))
+        if not node.free_symbols:
+            raise InputError(usage)  # SymPy would compare a constant one by its own quadrature, which can be wrong
+        return node
 
 
 def _join(head: type, parts: list[sp.Basic]) -> sp.Basic:

@@ -10,18 +10,33 @@ from snmlsym.exact.functions import rewritten
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, a, b, c, u
 
 VALUES = [
-    {a: sp.Rational(7, 3), b: sp.Rational(2, 5), c: sp.Rational(1, 3)},
-    {a: sp.Integer(5), b: sp.Rational(1, 7), c: sp.Integer(2)},
+    dict(zip((a, b, c), map(sp.Rational, row.split()), strict=True))
+    for row in ("7/3 2/5 1/3", "5 1/7 2", "7/3 -2/5 -1/3", "3/4 5/3 -1/4", "2/3 1/5 7/3", "3 7/2 5/3", "2 1 1")
 ]
+
+
+def admitted(lemma):
+    """The first few values that meet the lemma's conditions."""
+    return [
+        values
+        for values in VALUES
+        if all(part.xreplace(values) > 0 for part in lemma.positive)
+        and all(part.xreplace(values) >= 0 for part in lemma.nonnegative)
+        and not (lemma.hi.has(a) and not values[a].is_Integer)
+    ][:3]
 
 
 @pytest.mark.parametrize("name", [*INTEGRALS, *SERIES])
 def test_a_lemma_has_its_value(name):
     lemma, kind = (INTEGRALS[name], sp.Integral) if name in INTEGRALS else (SERIES[name], sp.Sum)
-    for values in VALUES[1:] if lemma.hi.has(a) else VALUES:
-        assert all(part.subs(values) > 0 for part in lemma.positive)
-        left = kind(lemma.kernel.xreplace(values), (u, lemma.lo, lemma.hi.xreplace(values)))
-        assert enclose(left, 20).overlaps(enclose(lemma.value.xreplace(values), 20))
+    assert len(admitted(lemma)) >= 2
+    for values in admitted(lemma):
+        kernel, value = lemma.kernel.xreplace(values), enclose(lemma.value.xreplace(values), 15)
+        if any(part.args[0].has(u) for part in kernel.atoms(sp.besseli, sp.besselk)):  # no tail bound in the order
+            terms = map(sp.lambdify(u, kernel, "mpmath"), map(mpmath.mpf, range(max(lemma.lo, -70), 70)))
+            assert float(mpmath.fsum(terms)) == pytest.approx(float(value), rel=1e-12)
+        else:
+            assert enclose(kind(kernel, (u, lemma.lo, lemma.hi.xreplace(values))), 15).overlaps(value)
 
 
 @pytest.mark.parametrize("name", [name for name, lemma in (INTEGRALS | SERIES).items() if lemma.sharp])
@@ -62,6 +77,9 @@ z = sp.Symbol("z", real=True)
         sp.uppergamma(sp.Rational(1, 3), z),
         *(sp.gamma(z) * sp.gamma(whole - z) for whole in (1, 2, 3)),
         sp.gamma(1 + z) * sp.gamma(1 - z),
+        *(sp.gamma(2 * z + whole) / sp.gamma(z + sp.Rational(3, 2)) for whole in (0, 1, 4)),
+        sp.binomial(2 * z, z) * sp.gamma(z / 2),
+        *(sp.expint(order, z) for order in (1, 2, 5, sp.Rational(4, 3), z)),
         sp.binomial(z + 5, z) * sp.rf(z, z + 2) / sp.beta(z, z + 3) * sp.factorial(z + 1),
     ],
     ids=str,

@@ -1,0 +1,65 @@
+"""Sums and integrals inside a density, such as a normalizer, replaced by their values."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from snmlsym.errors import InputError, LimitError, UnableError
+from snmlsym.exact import Region, Variable, cases, is_infinite, is_zero, settled
+from snmlsym.exact.cuts import is_whole
+from snmlsym.model.integrators import Integrator
+from snmlsym.model.model import Model
+from snmlsym.text import bounded, plain
+
+NODES = (sp.Sum, sp.Integral)
+MOST_ADDED = 1000
+
+
+def with_closed_forms(model: Model, integrate: Integrator) -> Model:
+    """The model whose density is the same formula at almost all parameters, with no sum or integral left in it."""
+    if not model.density.has(*NODES):
+        return model
+    density = model.density.replace(sp.Sum, _added)
+    # A value may have a removable singularity where a parameter is zero, as (exp(a) - 1) / a has.
+    pieces = (
+        piece
+        for space in model.spaces
+        for piece, _ in cases(lambda part: [settled(one, part) for one in model.theta], space, model.theta)
+    )
+    regions = [piece.plus(*outcomes) for piece in pieces for outcomes in model.domains] if density.has(*NODES) else []
+    return replace(model, density=_closed(density, regions, integrate))
+
+
+def _added(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
+    """A sum between whole numbers, written out."""
+    index, lo, hi = limits[-1]
+    if not (lo.is_Integer and hi.is_Integer and lo <= hi):
+        return sp.Sum(term, *limits)
+    if hi - lo >= MOST_ADDED or len(limits) > 1 or term.has(*NODES):
+        raise LimitError(f"A finite sum in a density has one index and at most {MOST_ADDED:,} terms. Close it first.")
+    return sp.Add(*(bounded(term, {index: sp.Integer(value)}) for value in range(lo, hi + 1)))
+
+
+def _closed(expr: sp.Basic, regions: list[Region], integrate: Integrator) -> sp.Basic:
+    if not isinstance(expr, NODES):
+        return expr.func(*(_closed(part, regions, integrate) for part in expr.args)) if expr.has(*NODES) else expr
+    if any(len(limit) != 3 for limit in expr.limits):
+        raise InputError(f"The density holds {plain(expr, abridge=True)}. Give it two ends, as in (u, 0, x).")
+    *inner, (bound, lo, hi) = expr.limits
+    u, is_sum = sp.Dummy(bound.name, real=True), isinstance(expr, sp.Sum)
+    if lo == hi and not is_sum:  # a range that is one point would count as a mass
+        return sp.S.Zero
+    if is_sum and not all(is_infinite(end) or is_whole(end, region) for end in (lo, hi) for region in regions):
+        raise InputError(f"The density holds {plain(expr, abridge=True)}, whose ends are not seen to be integers.")
+    wider = [region.plus((Variable.integers if is_sum else Variable)(u, lo, hi)) for region in regions]
+    body = _closed((expr.func(expr.function, *inner) if inner else expr.function).subs(bound, u), wider, integrate)
+    first, *others = (integrate(body, [u], region) for region in wider)
+    if sp.oo in (first, *others):
+        raise InputError(f"The density holds {plain(expr, abridge=True)}, which diverges. Narrow the parameters' sets.")
+    same = (is_zero(value - first, region) for value, region in zip(others, regions[1:], strict=True))
+    if sp.Tuple(first, *others).has(*NODES) or not all(same):
+        raise UnableError(
+            f"The density holds {plain(expr, abridge=True)}, for which no closed form was found. "
+            "Write it with special functions, or truncate the family so that it is a finite sum."
+        )
+    return first

@@ -1,0 +1,75 @@
+"""Guess the lemmas that are Laplace transforms of special functions, whose arguments fix the change of variable."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+
+import sympy as sp
+
+from snmlsym.errors import UnableError
+from snmlsym.exact import Method, Region, canonical, is_infinite, normal, symbols_of
+from snmlsym.exact.functions import GAMMAS, applied
+from snmlsym.exact.lemmas import INTEGRALS, a, b, c, u
+from snmlsym.exact.polynomials import terms
+
+Guess = tuple[str, sp.Expr, dict[sp.Symbol, sp.Expr]]  # a lemma, its variable, and its parameters other than b
+
+
+def transforms(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Method]:
+    """Methods whose parameter b is the rate of the exponential factor that remains."""
+    form = normal(applied(integrand, GAMMAS), region).as_independent(x, as_Add=False)[1]
+    variable = region.variable(x)
+    if not (is_infinite(variable.lo) or is_infinite(variable.hi)):
+        return
+    guesses = _on_line if is_infinite(variable.lo) and is_infinite(variable.hi) else _on_half_line
+    for name, change, values in guesses(form, x, region):
+        with suppress(UnableError):
+            lemma, slope = INTEGRALS[name], change.diff(x)
+            if name == "kendall":
+                rates = [-part.exp.diff(x) / slope for part in sp.Mul.make_args(form) if isinstance(part, sp.exp)]
+            else:
+                rest = canonical(form / (slope * lemma.kernel.xreplace(values | {b: sp.S.Zero, u: change})), region)
+                rates = [rest.diff(x) / (rest * slope) * u * lemma.kernel / lemma.kernel.diff(b)]
+            for rate in (normal(rate, region) for rate in rates):
+                if not symbols_of(sp.Tuple(rate, *values.values())) & {x, u}:
+                    yield "lemma", name, change, tuple((values | {b: rate})[key] for key in lemma.parameters)
+
+
+def _arguments(form: sp.Expr, x: sp.Symbol, *kinds: type) -> list[tuple[sp.Expr, ...]]:
+    return [part.args for part in sp.ordered(form.atoms(*kinds)) if x in symbols_of(part.args[-1])]
+
+
+def _on_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:
+    for (z,) in _arguments(form, x, sp.sinh, sp.csch):
+        yield "meixner", z, {}
+    bessels = _arguments(form, x, sp.besselk)
+    for (exponent,) in () if bessels else _arguments(form, x, sp.exp):  # K is elementary at the orders ±1/2
+        rooted = [term for term in terms(exponent) if not term.is_polynomial(x)]
+        bessels += [(sp.S.Half, normal(-sp.Add(*rooted), region))] if rooted else []
+    for order, z in bessels:
+        square = normal(z**2, region)
+        bend = normal(square.diff(x, 2) / 2, region) if square.is_polynomial(x) else x
+        if x not in symbols_of(bend):
+            centred = normal(square.diff(x) / (2 * bend), region)
+            least, scale = (normal(sp.sqrt(part), region) for part in (square - bend * centred**2, bend))
+            for signed in dict.fromkeys((order, -order)):
+                if least == 0:
+                    yield "variance gamma", centred, {a: scale, c: signed}
+                else:
+                    yield "hyperbolic", scale * centred, {a: least, c: signed}
+
+
+def _on_half_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:
+    for order, z in _arguments(form, x, sp.besseli):
+        yield from ((name, z, {c: order}) for name in ("lipschitz", "passage", "gegenbauer"))
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(form)]
+    linear = [(base, power) for base, power in powers if base.diff(x).is_Rational and x in symbols_of(base)]
+    for (z,) in _arguments(form, x, sp.gamma):
+        for base, power in linear:
+            if x in symbols_of(power):
+                change = normal(base * z.diff(x) / base.diff(x), region)
+                yield "kendall", change, {a: normal(z - change - 1, region)}
+    for (one, power), (other, same) in combinations(linear, 2):
+        if power == same and x not in symbols_of(power) and form.has(sp.exp):
+            change = normal(one / (other * one.diff(x) / other.diff(x) - one), region)
+            yield from (("schlafli", side, {a: power + 1}) for side in (change, -1 - change))

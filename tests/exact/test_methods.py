@@ -1,0 +1,71 @@
+"""The integrator accepts a method only where it is valid."""
+
+import mpmath
+import pytest
+import sympy as sp
+
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, integral, limit
+from snmlsym.search.integration import closed
+
+x, t = sp.symbols("x t", real=True)
+ZERO, ONE, HALF = sp.S.Zero, sp.S.One, sp.S.Half
+POSITIVE, COUNTS = Region([Variable(x, ZERO, sp.oo)]), Region([Variable.integers(x, ZERO, sp.oo)])
+
+
+def test_a_fold_must_cover_the_lower_part_once():
+    def folded_by(image):
+        primitive = -1 / (1 + x) + 1 / (1 + image)
+        return integral((1 + x) ** -2, x, POSITIVE, ("mirror", ONE, ("antiderivative", primitive), image))
+
+    assert folded_by(1 / x) == folded_by(sp.exp(1 - x)) == 1
+    for image in (2 / x, 1 / (2 * x), (1 + 1 / x) / 2, 1 - 1 / x, 2 - x, 1 / x - 9 * (x - 1) / x**2):
+        with pytest.raises(UnableError):
+            folded_by(image)
+
+
+@pytest.mark.parametrize(("alpha", "beta"), [(1, 4), (9, 1), (4, 25)])
+def test_a_fold_at_the_mode_closes_an_integral(alpha, beta):
+    integrand = x ** (t - HALF) / ((x + 1) ** (t + 1) * (alpha * x + beta) ** t)
+    value = closed(integrand, [x], Region([Variable(t, ONE, sp.oo), *POSITIVE]))
+    assert not value.has(sp.Integral)
+    expected = mpmath.quad(sp.lambdify(x, integrand.subs(t, 5 * HALF), "mpmath"), [0, 1, 10, mpmath.inf])
+    assert float(value.subs(t, 5 * HALF)) == pytest.approx(float(expected), rel=1e-7)
+
+
+def test_a_periodic_lemma_takes_whole_turns_only():
+    def up_to(end):
+        return integral(sp.exp(sp.cos(x)), x, Region([Variable(x, ONE, 1 + end)]), ("lemma", "circle", x, (1, 0)))
+
+    assert up_to(6 * sp.pi) == 6 * sp.pi * sp.besseli(0, 1)
+    for end in (sp.pi, 3 * sp.pi, sp.Integer(6), sp.oo):
+        with pytest.raises(UnableError):
+            up_to(end)
+
+
+def test_a_series_over_all_integers_takes_whole_shifts_only():
+    def by(index, region):
+        return integral(sp.besseli(abs(index), 2), x, region, ("lemma", "generating", index, (2, 1)))
+
+    integers = Region([Variable.integers(x, -sp.oo, sp.oo)])
+    assert by(3 - x, integers) == sp.exp(2)
+    for index, region in ((x + HALF, integers), (2 * x, integers), (x, COUNTS)):
+        with pytest.raises(UnableError):
+            by(index, region)
+
+
+def test_a_summand_is_a_multiple_of_a_lemmas_term_by_term():
+    method = ("lemma", "exponential", x, (1,))
+    tripled = sp.gamma(3 * x + 3) / (27**x * sp.gamma(x + ONE / 3 + 1) * sp.gamma(x + 2 * ONE / 3 + 1))
+    assert float(integral(tripled / sp.factorial(x) ** 2, x, COUNTS, method)) == pytest.approx(
+        float(tripled.subs(x, 0) * sp.E)
+    )
+    with pytest.raises(UnableError):
+        integral(tripled / sp.factorial(x), x, COUNTS, method)
+
+
+def test_quotients_of_gamma_functions_have_their_limits():
+    region = Region([Variable(t, ZERO, ONE), *POSITIVE])
+    assert limit(sp.gamma(x + t) / (sp.gamma(x) * x**t), x, True, region) == 1
+    assert limit(sp.gamma(x + 3) / (sp.gamma(x + 1) * (2 * x + 1) ** 2), x, True, region) == ONE / 4
+    assert limit(t**x * sp.gamma(x + 5) / sp.gamma(x + t), x, True, region) == 0
