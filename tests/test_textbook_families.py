@@ -506,7 +506,28 @@ ROWS = {
         ("exp(-(x-n)^2/2)/sqrt(2*pi)", {"x": R}, {"n": "{-1,1}"}),
         "rr....", [1], [2], lambda u, v: normal(u, v, 1), lambda xs: 1 if mean(xs) > 0 else -1, line(-20, -1, 20),
     ),
+    "normal with a bounded variance": Row(
+        ("exp(-(x-m)^2/(2*v))/sqrt(2*pi*v)", {"x": R}, {"m": R, "v": U}),
+        REFUTED, [0, 1], [2], lambda u, v: normal(u, *v), lambda xs: (mean(xs), min(variance(xs), 1)),
+        line(-20, (1 - sqrt(15)) / 2, half, (1 + sqrt(15)) / 2, 20),
+    ),
     # Outside the theorem.
+    "triangular": Row(
+        ("2*(t-x)/t^2", {"x": "[0,t]"}, {"t": P}),
+        MOVING_REFUTED, [1], [2], lambda u, v: 2 * (v - u) / v**2,
+        lambda xs: (3 * sum(xs) + sqrt(9 * sum(xs) ** 2 - 32 * xs[0] * xs[1])) / 4, HALF_LINE,
+    ),
+    "shifted gamma": Row(
+        ("(x-m)*exp(m-x)", {"x": "(m,oo)"}, {"m": R}),
+        MOVING_REFUTED, [0], [1], lambda u, v: (u - v) * exp(v - u),
+        lambda xs: (sum(xs) - 1 - sqrt((xs[0] - xs[1]) ** 2 + 1)) / 2, line(-60, -3, 0, 3, 60),
+    ),
+    "logistic regression": Row(
+        ("exp(y*b*x)/(1+exp(b*x))/2", {"x": "{1,2}", "y": "{0,1}"}, {"b": R}),
+        REFUTED, [(1, 0), (1, 1)], [(2, 1), (2, 0)], lambda u, v: binomial(u[1], 1, 1 / (1 + exp(-v * u[0]))) / 2,
+        lambda xs: mp.findroot(lambda v: mp.fsum(u * (d - 1 / (1 + exp(-v * u))) for u, d in xs), 0),
+        counting([(1, 0), (1, 1), (2, 0), (2, 1)]),
+    ),
     "two-piece Laplace location": Row(
         (sp.Piecewise((sp.exp(2 * (w - m)), w < m), (sp.exp(-2 * (w - m)), True)), {w: sp.Reals}, {m: sp.Reals}),
         IRREGULAR_REFUTED, [0], [1, 3], lambda u, v: exp(-2 * abs(u - v)), lambda xs: sorted(xs)[len(xs) // 2], WHOLE,

@@ -1,17 +1,35 @@
 """Suprema, by cutting each variable's range until the function is monotone on every piece."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import sympy as sp
 
+from snmlsym.errors import UnableError
 from snmlsym.exact.cuts import cases
 from snmlsym.exact.forms import extreme, normal, resolved
 from snmlsym.exact.limits import limit
-from snmlsym.exact.regions import Region
-from snmlsym.exact.signs import require_analytic, settled
+from snmlsym.exact.regions import Region, is_infinite, symbols_of
+from snmlsym.exact.signs import is_zero, require_analytic, settled
+
+Climb = Callable[[sp.Expr, sp.Symbol, Region], sp.Expr]  # the supremum over one piece of a range, or `Unsettled`
 
 
-def supremum(expr: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
+def log_slope(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr:
+    return normal(sp.Add(*(factor.diff(symbol) / factor for factor in sp.Mul.make_args(expr))), region)
+
+
+def at_best_end(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr:
+    """The supremum of a monotone function, or of c exp(a cos θ + b sin θ) around the circle."""
+    expr = require_analytic(expr, region)
+    slope, (_, lo, hi, _, integer) = log_slope(expr, symbol, region), region.variable(symbol)
+    if hi - lo == 2 * sp.pi and not integer and is_zero(slope + slope.diff(symbol, 2), region):
+        start, a, b = (limit(part, symbol, False, region) for part in (expr, -slope.diff(symbol), slope))
+        return start * sp.exp(sp.sqrt(a**2 + b**2) - a)  # with θ measured from the lower end
+    return limit(expr, symbol, settled(slope, region) > 0, region)
+
+
+def supremum(expr: sp.Expr, symbols: Sequence[sp.Symbol], region: Region, climb: Climb = at_best_end) -> sp.Expr:
     """The supremum of a nonnegative expression over the last variables of the region.
 
     >>> from snmlsym.exact import Variable
@@ -19,11 +37,11 @@ def supremum(expr: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.
     >>> supremum(p**2 * (1 - p), [p], Region([Variable(p, sp.S.Zero, sp.S.One)]))
     4/27
     """
-    found = _candidates(expr, tuple(symbols), region)
+    found = _candidates(expr, tuple(symbols), region, climb)
     return sp.oo if sp.oo in found else extreme(sp.Max, found or [sp.S.Zero], region.without(*symbols))
 
 
-def _candidates(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], region: Region) -> list[sp.Expr]:
+def _candidates(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], region: Region, climb: Climb) -> list[sp.Expr]:
     if not symbols:
         if resolved(expr, region).has(sp.nan, sp.zoo):  # at a point where it is undefined, its limits stand for it
             return []
@@ -31,18 +49,26 @@ def _candidates(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], region: Region) -
         return [value] if value != 0 else []
     symbol, inner = symbols[0], symbols[1:]
 
-    def at_best_ends(piece: Region) -> list[sp.Expr]:
-        outer = piece.without(*inner)
-        return [_at_best_end(value, symbol, outer) for value in _candidates(expr, inner, piece)]
+    def on(piece: Region) -> list[tuple[sp.Expr, sp.Expr]]:
+        values, outer = _candidates(expr, inner, piece, climb), piece.without(*inner)
+        return [(value, value if value is sp.oo else climb(value, symbol, outer)) for value in values]
 
     # Only a Piecewise can be larger at a cut than on both sides of it.
-    pieces = cases(at_best_ends, region, [symbol], points=expr.has(sp.Piecewise, sp.sign))
-    return list(dict.fromkeys(value for _, values in pieces for value in values if value != 0))
+    pieces = cases(on, region, [symbol], points=expr.has(sp.Piecewise, sp.sign))
+    beaten: dict[sp.Expr, set[sp.Expr]] = {}
+    for piece, found in pieces:
+        for value, best in found:
+            beaten.setdefault(best, set()).update(_at_ends(value, symbol, piece.without(*inner)) if pieces[1:] else ())
+    for best in list(beaten):  # a piece's supremum is no less than the limits at its ends, where others may peak
+        if winner := next((lower for other, lower in beaten.items() if other != best and best in lower), None):
+            winner |= beaten.pop(best)
+    return [best for best in beaten if best != 0]
 
 
-def _at_best_end(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr:
-    if expr is sp.oo:
-        return expr
-    expr = require_analytic(expr, region)
-    slope = sp.Add(*(factor.diff(symbol) / factor for factor in sp.Mul.make_args(expr)))
-    return limit(expr, symbol, settled(normal(slope, region), region) > 0, region)
+def _at_ends(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> list[sp.Expr]:
+    found = []
+    for upper, end in enumerate(region.variable(symbol)[1:3]):
+        if symbol in symbols_of(expr) and not is_infinite(end):
+            with suppress(UnableError):
+                found.append(limit(expr, symbol, bool(upper), region))
+    return found

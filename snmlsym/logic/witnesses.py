@@ -13,7 +13,6 @@ from snmlsym.exact import Plan, Region, Variable, require, require_analytic
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.logic.irregular import neighbourhood
 from snmlsym.model import (
-    Effort,
     Form,
     Information,
     Integrator,
@@ -119,7 +118,7 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
         moved, nearby = [*moved, symbols], [*nearby, *ranges]
     if likelihood.form is None and nearby:  # with a form, M and its integrals are log-convex in the statistic
         for t in range(len(moved)):
-            likelihood.maximum([*fixed, *moved[: t + 1]], Region(nearby), Effort.BRANCHING)
+            likelihood.pieces([*fixed, *moved[: t + 1]], Region(nearby), ())
 
 
 def _is_rounding(text: str, value: sp.Expr, digits: int) -> bool:

@@ -15,6 +15,7 @@ from snmlsym.exact import (
     Region,
     Variable,
     cases,
+    is_analytic,
     is_zero,
     limit,
     normal,
@@ -28,10 +29,12 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
+from snmlsym.exact.maxima import at_best_end
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Model, Point, fresh, inside
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Form, Information, Means, Vector
+from snmlsym.model.unimodal import at_peak
 from snmlsym.text import plain
 
 _LENGTH = sp.Dummy("t", real=True)
@@ -55,7 +58,7 @@ def with_least_effort(
         return cases(lambda piece: maximum(piece, Effort.BRANCHING), region, symbols)
     except UnableError:
         with suppress(UnableError):
-            return [(region, maximum(region, Effort.IMPLICIT))]
+            return cases(lambda piece: maximum(piece, Effort.IMPLICIT), region, symbols)
         raise
 
 
@@ -173,7 +176,8 @@ class Likelihood:
     def _supremum(self, expr: sp.Expr, region: Region, effort: Effort) -> sp.Expr:
         jumps = expr.has(sp.Piecewise, sp.sign)
         spaces = [space.only(self.model.theta) for space in (self.model.closed_spaces if jumps else self.model.spaces)]
-        values = [supremum(expr, space.symbols, region.plus(*space)) for space in spaces]
+        climb = at_peak if effort is Effort.IMPLICIT else at_best_end
+        values = [supremum(expr, space.symbols, region.plus(*space), climb) for space in spaces]
         best = sp.oo if sp.oo in values else extreme(sp.Max, values, region)
         cut = effort is Effort.ANALYTIC and best.has(sp.Max) and symbols_of(best)
         return require_analytic(best, region) if cut else best
@@ -183,7 +187,7 @@ class Likelihood:
         assert self.form is not None
         mean = tuple(part / length for part in total)
         if self.means is None:
-            if effort is Effort.IMPLICIT:
+            if effort is Effort.IMPLICIT and self._is_unrestricted:
                 return self._stationary(mean, length, region)
             return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort)
         clamped = [
@@ -202,6 +206,16 @@ class Likelihood:
         if all(settled(gap.xreplace(at), region, strict=True) > 0 for gap in gaps):
             return self._inner(mean, length, region)
         return self._boundary(mean, length, region)
+
+    @cached_property
+    def _is_unrestricted(self) -> bool:
+        """Whether estimates tend to be stationary points: the family is full, and does not go on past a face."""
+        assert self.form is not None
+        if not (self.information and self.information.regular):
+            return False
+        space, parts = self.model.space, sp.Tuple(*self.form.natural, self.form.cumulant)
+        faces = (Variable.point(v.symbol, end) for v in space.only(self.model.theta) for end in v[1:3] if end.is_finite)
+        return not any(all(is_analytic(part, space.replaced(face)) for part in parts) for face in faces)
 
     @cached_property
     def _closed_peak(self) -> sp.Expr:

@@ -102,7 +102,7 @@ def _informations(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
         plans = []
         for weight in (score_product(one, other) for one in theta for other in theta):
             found = (
-                find_plan(weight(sp.log(density), region) * density, model.x, region, depth=2)
+                find_plan(weight(sp.log(density), region) * density, model.x, region, depth=1)
                 for region, density in model.cells
             )
             plans.append(tuple(one and one[0] for one in found))

@@ -14,7 +14,7 @@ import pytest
 from snmlsym import Family, families, verify
 
 # Neither a proof nor a witness is found for this one, so the search runs until it is stopped.
-ENDLESS = "2*(t - x)/t^2", {"x": "[0, t]"}, {"t": "(0, oo)"}
+ENDLESS = "1 - abs(x - m)", {"x": "(m - 1, m + 1)"}, {"m": "R"}
 
 
 def statuses(report):
