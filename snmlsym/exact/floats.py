@@ -14,20 +14,20 @@ _FUNCTIONS |= {sp.Mul: lambda *parts: math.prod(parts), sp.factorial: lambda z: 
 _PLACES = (0.83, 3.1, 0.19, 1.37, 9.7, 0.071, 0.47)
 
 
-def _value(expr: sp.Expr, point: Mapping[sp.Symbol, float]) -> float:
+def _value(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float) -> float:
     if expr.is_Atom:
         return point[expr] if expr.is_Symbol else expr.p / expr.q if expr.is_Rational else float(expr)
-    parts = [_value(part, point) for part in expr.args]
+    parts = [_value(part, point, margin) for part in expr.args]
     if expr.is_Add:  # what is left after cancellation is noise
-        total = sum(parts)
-        return 0.0 if abs(total) < 1e-10 * max(map(abs, parts)) else total
+        total, size = sum(parts), max(map(abs, parts))
+        return math.nan if abs(total) < margin * size else 0.0 if abs(total) < 1e-10 * size else total
     return _FUNCTIONS[type(expr)](*parts)
 
 
-def rough(expr: sp.Expr, point: Mapping[sp.Symbol, float]) -> float:
-    """The value at a point, or nan."""
+def rough(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float = 0.0) -> float:
+    """The value at a point, or nan, as where a sum is left with less than `margin` of its terms' size."""
     try:
-        return _value(expr, point)
+        return _value(expr, point, margin)
     except (KeyError, ValueError, TypeError, ArithmeticError):
         return math.nan
 
@@ -46,7 +46,7 @@ def seen_signs(expr: sp.Expr, region: Region) -> set[int]:
                 point[symbol] = place - 1 / place if is_infinite(hi) else high - 1 / place
             else:
                 point[symbol] = low + place if is_infinite(hi) else (low + high * place) / (1 + place)
-        value = rough(expr, point)
+        value = rough(expr, point, 1e-10)  # lost digits would pass for a difference
         if value > 0 or value < 0:
             seen.add(1 if value > 0 else -1)
     return seen

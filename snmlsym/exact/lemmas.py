@@ -25,8 +25,9 @@ class Lemma(NamedTuple):
 
 
 # Leaving these unevaluated saves time at import. Putting in the parameters evaluates them.
-_I, _K, _polylog, _lowergamma, _zeta = (
-    partial(function, evaluate=False) for function in (sp.besseli, sp.besselk, sp.polylog, sp.lowergamma, sp.zeta)
+_I, _K, _polylog, _lowergamma, _uppergamma, _zeta = (
+    partial(function, evaluate=False)
+    for function in (sp.besseli, sp.besselk, sp.polylog, sp.lowergamma, sp.uppergamma, sp.zeta)
 )
 _ZERO, _ONE, _HALF = sp.S.Zero, sp.S.One, sp.S.Half
 _ROOT, _RADIUS, _GAP = sqrt(b**2 - 1), sqrt(a**2 + u**2), sqrt(1 - b**2)
@@ -69,6 +70,13 @@ INTEGRALS = {
         (2 * a) ** c * sqrt(pi) * gamma(c + _HALF) / (a**2 - b**2) ** (c + _HALF), (a, a**2 - b**2, c + _HALF)),
     "meixner": Lemma("the Laplace transform of u / sinh u", (b,), -oo, oo,
         u / sinh(u) * exp(b * u), pi**2 / (2 * cos(pi * b / 2) ** 2), (1 - b, 1 + b)),
+    "quartic": Lemma("the quartic integral for Bessel's K", (a, b), _ZERO, oo,
+        exp(-a * u**2 - b * u) / sqrt(u), sqrt(b / a) / 2 * exp(b**2 / (8 * a)) * _K(_HALF / 2, b**2 / (8 * a)),
+        (a, b)),
+    "bose": Lemma("the Bose-Einstein integral", (a,), _ZERO, oo,
+        u ** (a - 1) / (exp(u) - 1), gamma(a) * _zeta(a), (a - 1,)),
+    "fermi": Lemma("the Fermi-Dirac integral", (a,), _ZERO, oo,
+        u ** (a - 1) / (exp(u) + 1), (1 - 2 ** (1 - a)) * gamma(a) * _zeta(a), (a - 1,)),
     "kendall": Lemma("Kendall's identity", (a, b), _ZERO, oo,
         u ** (u + a - 1) * (b * exp(-b)) ** u / gamma(u + a + 1), b**-a / a, (a,), (b - 1,)),
 }
@@ -76,6 +84,8 @@ INTEGRALS = {
 SERIES = {
     "exponential": Lemma("the exponential series", (b,), _ZERO, oo,
         b**u / gamma(u + 1), exp(b), (b,)),
+    "partial exponential": Lemma("the partial sum of the exponential series", (a, b), _ZERO, a,
+        b**u / gamma(u + 1), exp(b) * _uppergamma(a + 1, b) / gamma(a + 1), (b,), (a,)),
     "cosh": Lemma("the series for cosh", (b,), _ZERO, oo,
         b**u / gamma(2 * u + 1), cosh(sqrt(b)), (b,)),
     "sinh": Lemma("the series for sinh", (b,), _ZERO, oo,

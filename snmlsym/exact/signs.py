@@ -117,6 +117,9 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         for variable in reversed(region):
             if variable.symbol in symbols_of(expr) and not any(variable.symbol in other.outer for other in region):
                 yield _by_slope(expr, variable, region, effort)
+                for atom, parts in polynomials if expr.has(sp.erf, sp.erfc) else ():
+                    if isinstance(atom, sp.exp) and len(parts) == 2:  # without this factor, erf's slope may cancel
+                        yield _by_slope(parts[0] / atom + parts[1], variable, region, effort)
         if (other := rewritten(expr)) != expr and is_analytic(other, region):
             yield sign(other, region, effort - 1)
 

@@ -9,7 +9,7 @@ import sympy as sp
 
 from snmlsym.balls import compare, decimal, diverges
 from snmlsym.errors import InputError, UnableError
-from snmlsym.exact import Plan, Region, is_zero, sign
+from snmlsym.exact import Plan, Region, is_zero, normal, sign, symbols_of
 from snmlsym.logic import Ledger
 from snmlsym.logic.densities import portions
 from snmlsym.model import Cell, Model, Vector
@@ -33,12 +33,16 @@ def densities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
 
 
 def _layouts(model: Model) -> Iterator[tuple[bool, Vector]]:
-    """Cell by cell; across the kinks, which a fold or a lemma may span; and for each sign of a lone parameter."""
+    """Cell by cell; across kinks, which a fold or a lemma may span; and for each sign of a lone parameter or a rate."""
     yield False, ()
     if model.supports and len(model.supports) > len(model.domains):
         yield True, ()
     if len(model.theta) == 1 and any(sign(model.theta[0], piece) >= {-1, 1} for piece, _ in model.pieces):
         yield False, model.theta
+    rates = (normal(formula.diff(x) / formula, region) for region, formula in model.cells for x in model.x)
+    steady = [rate for rate in dict.fromkeys(rates) if not symbols_of(rate) & set(model.x)] if len(model.x) > 1 else []
+    if cuts := tuple(rate for rate in steady if any(sign(rate, piece) >= {-1, 1} for piece, _ in model.pieces)):
+        yield False, cuts
 
 
 def _plans(model: Model, piece: Region, cells: Sequence[Cell], hints: Vector, depth: int) -> tuple[Plan, ...]:

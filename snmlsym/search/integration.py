@@ -140,21 +140,24 @@ def _folds(
 ) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Maps of the range's upper part onto its lower, each with the folded integrand.
 
-    Where the range is not symmetric, the map leads to the other place at which `turning` has the same value.
+    A symmetric range is reflected. A further map leads to the other place at which `turning` has the same value.
     """
     x, lo, hi, _, integer = variable
     if integer:
         return
     if is_infinite(lo) == is_infinite(hi) and (is_infinite(lo) or is_zero(lo + hi - 2 * point, upper)):
         yield 2 * point - x, integrand + integrand.xreplace({x: 2 * point - x})
-    elif turning is not None and turning.is_rational_function(x):
-        y = sp.Dummy(real=True)
-        for root in roots(turning.xreplace({x: y}) - turning, y, upper.plus(Variable(y, lo, point))):
-            image = normal(root, upper)
-            if image.is_rational_function(x) and image != x and is_zero(image.xreplace({x: point}) - point, upper):
-                ratio = normal(integrand.xreplace({x: image}) * image.diff(x) / integrand, upper)
-                if ratio.is_rational_function(x):  # otherwise the fold only makes a longer integrand
-                    yield image, integrand * (1 - ratio)
+    levels = (normal(level, upper) for level in (turning, turning**2, sp.exp(2 * turning))) if turning else ()
+    level = next((level for level in levels if level.is_rational_function(x)), None)
+    y = sp.Dummy(real=True)
+    for root in roots(level.xreplace({x: y}) - level, y, upper.plus(Variable(y, lo, point))) if level else ():
+        image = normal(root, upper)
+        if image == x or not image.is_rational_function(x) or is_zero(image + x - 2 * point, upper):
+            continue
+        if is_zero(image.xreplace({x: point}) - point, upper):
+            ratio = normal(integrand.xreplace({x: image}) * image.diff(x) / integrand, upper)
+            if ratio.is_rational_function(x):  # otherwise the fold only makes a longer integrand
+                yield image, integrand * (1 - ratio)
 
 
 def _cuts(

@@ -81,7 +81,8 @@ def reduction(integrand: sp.Expr, x: sp.Symbol, region: Region) -> tuple[sp.Expr
     below = sp.denom(growth).as_independent(x, as_Add=False)[1]
     if not growth.is_rational_function(x) or (degree := sp.degree(polynomial, x)) > MOST_DEGREE:
         return None
-    trials = [x**power * (below.xreplace({x: x - 1}) if integer else below) for power in range(degree + 2)]
+    count = degree + max(2, 1 + sp.degree(below, x))
+    trials = [x**power * (below.xreplace({x: x - 1}) if integer else below) for power in range(count)]
     steps = [
         trial.xreplace({x: x + 1}) * growth - trial if integer else trial.diff(x) + trial * growth for trial in trials
     ]

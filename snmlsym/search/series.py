@@ -89,7 +89,7 @@ class _Term:
                 return [{a: slope * offset - step, c: slope} for slope, offset in steep for step in (0, 1)]
             case "incomplete gamma":
                 guesses = [offset - 1 for offset in offsets]
-            case "binomial":
+            case "binomial" | "partial exponential":
                 guesses = [index.xreplace({x: self.variable.hi})]
             case _:
                 whole = (power for base, power in self.factors if base.is_polynomial(x) and x in symbols_of(base))

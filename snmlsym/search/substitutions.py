@@ -65,8 +65,10 @@ def _common_bases(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(normal(integrand, region)))
     moving = [(base, power) for base, power in powers if x in symbols_of(base) and x not in symbols_of(power)]
     for symbol in sp.ordered({symbol for _, power in moving for symbol in symbols_of(power)}):
-        if all(power.diff(symbol).is_Rational for _, power in moving):
-            common = sp.Mul(*(base ** power.diff(symbol) for base, power in moving))
+        slopes = [power.diff(symbol) for _, power in moving]
+        if all(slope.is_Rational for slope in slopes):
+            whole = sp.ilcm(1, *(slope.q for slope in slopes))
+            common = sp.Mul(*(base ** (whole * slope) for (base, _), slope in zip(moving, slopes, strict=True)))
             if common.is_Mul:
                 yield 1 / common
 
@@ -82,7 +84,7 @@ def _standardized(change: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tup
     if is_infinite(lo):
         change, lo, hi = -change, -hi, sp.oo
     if is_infinite(hi):
-        yield change - lo, ("gamma", "schlomilch", "bessel", "sonine", "macdonald")
+        yield change - lo, ("gamma", "schlomilch", "bessel", "sonine", "macdonald", "quartic")
         yield 1 / (change - lo), ("gamma", "schlomilch")
         if sign(lo, region) == {1}:
             yield lo / change, ("beta",)

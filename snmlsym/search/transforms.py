@@ -7,7 +7,7 @@ from itertools import combinations
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Method, Region, canonical, is_infinite, normal, symbols_of
+from snmlsym.exact import Method, Region, canonical, is_infinite, is_zero, normal, symbols_of
 from snmlsym.exact.functions import GAMMAS, applied
 from snmlsym.exact.lemmas import INTEGRALS, a, b, c, u
 from snmlsym.exact.polynomials import terms
@@ -27,6 +27,8 @@ def transforms(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Met
             lemma, slope = INTEGRALS[name], change.diff(x)
             if name == "kendall":
                 rates = [-part.exp.diff(x) / slope for part in sp.Mul.make_args(form) if isinstance(part, sp.exp)]
+            elif b not in lemma.parameters:
+                rates = [sp.S.Zero]
             else:
                 rest = canonical(form / (slope * lemma.kernel.xreplace(values | {b: sp.S.Zero, u: change})), region)
                 rates = [rest.diff(x) / (rest * slope) * u * lemma.kernel / lemma.kernel.diff(b)]
@@ -64,6 +66,10 @@ def _on_half_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess
         yield from ((name, z, {c: order}) for name in ("lipschitz", "passage", "gegenbauer"))
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(form)]
     linear = [(base, power) for base, power in powers if base.diff(x).is_Rational and x in symbols_of(base)]
+    for (z,) in _arguments(form, x, sp.exp):
+        for base, power in linear:
+            if x not in symbols_of(power) and is_zero((z / base).diff(x), region):
+                yield from ((name, normal(abs(z), region), {a: power + 1}) for name in ("bose", "fermi"))
     for (z,) in _arguments(form, x, sp.gamma):
         for base, power in linear:
             if x in symbols_of(power):

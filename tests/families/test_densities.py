@@ -9,6 +9,7 @@ from snmlsym.logic import Ledger
 from snmlsym.model import declare
 from snmlsym.search.analysis import extended
 from snmlsym.search.densities import densities
+from snmlsym.search.integration import closed
 from snmlsym.search.proofs import with_mixture
 
 PLUS, LINE, UNIT = "(0, oo)", "(-oo, oo)", "(0, 1)"
@@ -85,6 +86,23 @@ DENSITIES = {
     "von Mises": ("exp(k*cos(x-m))/(2*pi*besseli(0,k))", {"x": "(0,2*pi)"}, {"k": PLUS, "m": "(0,2*pi)"}),
     "power of cos": ("cos(x)^a*gamma(a/2+1)/(sqrt(pi)*gamma(a/2+1/2))", {"x": "(-pi/2,pi/2)"}, {"a": PLUS}),
     "generalized beta prime": ("3*x^(3*a-1)/(beta(a,b)*(1+x^3)^(a+b))", {"x": PLUS}, {"a": PLUS, "b": PLUS}),
+    "Leipnik": ("(1-x^2)^((l-1)/2)*(5/4-x)^(-l/2)/beta((l+1)/2,1/2)", {"x": "(-1,1)"}, {"l": PLUS}),
+    "Pearson IV": ("v*(v^2+4)/(4*sinh(pi*v/2))*exp(-v*atan(x))/(1+x^2)^2", {"x": LINE}, {"v": LINE}),
+    "quartic": ("2*exp(-x^4-a*x^2-a^2/8)/(sqrt(a)*besselk(1/4,a^2/8))", {"x": LINE}, {"a": PLUS}),
+    "Planck": ("15*b^4/pi^4*x^3/(exp(b*x)-1)", {"x": PLUS}, {"b": PLUS}),
+    "Fermi-Dirac": ("x^(s-1)/((1-2^(1-s))*gamma(s)*zeta(s)*(exp(x)+1))", {"x": PLUS}, {"s": "(1,oo)"}),
+    "Erlang's loss": ("l^x/x!/Sum(l^j/j!,(j,0,n))", {"x": "0..n"}, {"l": PLUS}, {"n": "1..oo"}),
+    "size-biased normal": ("x*exp(g*x-x^2/2)/(1+g*sqrt(pi/2)*exp(g^2/2)*erfc(-g/sqrt(2)))", {"x": PLUS}, {"g": LINE}),
+    "normal between two tails": (
+        "sqrt(2/pi)*exp(-(x-m)^2/2)/(erfc(-m/sqrt(2))-erfc((1-m)/sqrt(2)))",
+        {"x": UNIT},
+        {"m": LINE},
+    ),
+    "Freund": (
+        "Piecewise((a*c*exp(-c*y-(2*a-c)*x),x<y),(a*c*exp(-c*x-(2*a-c)*y),True))",
+        {"x": PLUS, "y": PLUS},
+        {"a": PLUS, "c": PLUS},
+    ),
     "Kibble": (
         "b^2/(1-r)*exp(-b*(x+y)/(1-r))*besseli(0,2*b*sqrt(r*x*y)/(1-r))",
         {"x": PLUS, "y": PLUS},
@@ -103,10 +121,15 @@ def density_step(model):
 @pytest.mark.parametrize("name", DENSITIES)
 def test_a_density_is_proved_and_its_proof_fits_no_multiple(name):
     formula, *sets = DENSITIES[name]
-    step = density_step(declare(formula, *sets)[0])
+    step = density_step(declare(formula, *sets, integrate=closed)[0])
     assert step.rule == "density"
     with pytest.raises(CheckError):
-        Ledger.about(declare(f"(1 + 10^-30)*{formula}", *sets)[0]).after("density", *step.inputs)
+        Ledger.about(declare(f"(1 + 10^-30)*{formula}", *sets, integrate=closed)[0]).after("density", *step.inputs)
+
+
+def test_a_hyperbolic_function_of_a_difference_separates():
+    family = Family("exp(-k*cosh(x - m))/(2*besselk(0, k))", {"x": LINE}, {"k": PLUS, "m": LINE})
+    assert set(map(str, family.statistic)) == {"sinh(x)", "cosh(x)"}
 
 
 @pytest.mark.parametrize(
