@@ -15,6 +15,7 @@ R = sp.Rational
 x, t, b = sp.symbols("x t b")
 LINE, POSITIVE, UNIT = sp.S.Reals, sp.Interval.open(0, oo), sp.Interval.open(0, 1)
 GAUSSIAN = 2 * exp(-((x - t) ** 2) / 2) / sqrt(2 * pi)
+CENTRED = exp(-(x**2) / (2 * t)) / sqrt(2 * pi * t)
 
 
 def family(density, support, parameter):
@@ -28,6 +29,7 @@ FAMILIES = {
     "truncated poisson": family(t**x / ((exp(t) - 1) * factorial(x)), sp.S.Naturals, POSITIVE),
     "bessel": family(t ** (2 * x) / (factorial(x) ** 2 * besseli(0, 2 * t)), sp.S.Naturals0, POSITIVE),
     "half-line gaussian": family(GAUSSIAN / (1 + erf(t / sqrt(2))), POSITIVE, LINE),
+    "truncated variance": family(CENTRED / erf(1 / sqrt(2 * t)), sp.Interval.open(-1, 1), POSITIVE),
     "gamma shape": family(x ** (t - 1) * exp(-x) / gamma(t), POSITIVE, POSITIVE),
     "gamma": Family(b**t * x ** (t - 1) * exp(-b * x) / gamma(t), {x: POSITIVE}, {t: POSITIVE, b: POSITIVE}),
 }

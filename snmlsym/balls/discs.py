@@ -8,7 +8,7 @@ from flint import acb, acb_poly, acb_series, arb, ctx, fmpq
 
 from .expansions import Coefficients, at_pole, confluent, exp_coefficients, power_coefficients
 from .special import special, taylor_coefficients
-from .values import NAN, ONE, ZERO, Model, Value, ball, is_integer, sign, spread
+from .values import NAN, ONE, ZERO, Model, Value, ball, is_integer, is_zero, sign, spread
 
 _COMPLEX = acb(0)
 _NO_EXPONENT = acb_poly()
@@ -33,6 +33,13 @@ def _about(q: acb_poly) -> acb_poly:
     return q * (1 + spread(most / (1 - most), _COMPLEX)) if most < 1 else acb_poly([NAN])
 
 
+def _cut(poly: acb_poly, degree: int) -> acb_poly:
+    """The same on the unit disc, with the higher terms in the last coefficient."""
+    if poly.degree() <= degree:
+        return poly
+    return poly.truncate(degree) + acb_poly([_range(poly.right_shift(degree))]).left_shift(degree)
+
+
 def _zeros(poly: acb_poly) -> int:
     return next((k for k, c in enumerate(poly.coeffs()) if not c.is_zero()), 0)
 
@@ -52,9 +59,7 @@ class Disc(Model):
     def __init__(self, poly: acb_poly, degree: int, exponent: acb_poly = _NO_EXPONENT, pole: int = 0) -> None:
         if pole and (common := min(pole, _zeros(poly))):
             poly, pole = poly.right_shift(common), pole - common
-        if poly.degree() > degree:
-            poly = poly.truncate(degree) + acb_poly([_range(poly.right_shift(degree))]).left_shift(degree)
-        self.poly, self.degree, self.exponent, self.pole = poly, degree, exponent, pole
+        self.poly, self.degree, self.exponent, self.pole = _cut(poly, degree), degree, exponent, pole
 
     @classmethod
     def around(cls, centre: Value, radius: Value, degree: int = 12) -> "Disc":
@@ -113,9 +118,11 @@ class Disc(Model):
         return Disc(self.poly * other.poly, self.degree, exponent, self.pole + other.pole)
 
     def polynomial(self, coefficients: list[Value]) -> "Disc":
-        z, total = Disc(self.flat(), self.degree).poly, acb_poly()
+        z, total = _cut(self.flat(), self.degree), acb_poly()
+        if z.degree() < 2:
+            return Disc(acb_poly(list(map(ball, coefficients)))(z), self.degree)
         for c in reversed(coefficients):
-            total = Disc(total * z + ball(c), self.degree).poly
+            total = _cut(total * z + ball(c), self.degree)
         return Disc(total, self.degree)
 
     def _compose(self, coefficients: Coefficients) -> "Disc":
@@ -144,11 +151,11 @@ class Disc(Model):
             return acb_poly([NAN])
         ctx.cap = self.degree
         guess = _middle(acb_series(_middle(self.poly).coeffs(), prec=self.degree).inv())
-        miss = Disc(1 - guess * self.poly, self.degree).poly
-        return Disc(guess + guess * _about(miss), self.degree).poly
+        miss = _cut(1 - guess * self.poly, self.degree)
+        return _cut(guess + guess * _about(miss), self.degree)
 
     def exp(self) -> "Disc":
-        return Disc(acb_poly([1]), self.degree, Disc(self.flat(), self.degree).poly)
+        return Disc(acb_poly([1]), self.degree, _cut(self.flat(), self.degree))
 
     def log(self) -> "Disc":
         """For the polynomial p of midpoints, log p is the integral of p' / p, and poly / p is close to 1."""
@@ -181,8 +188,9 @@ class Disc(Model):
 
     def special(self, function: Any, parameters: list[Value]) -> Value:
         z = Disc(self.flat(), self.degree)
-        if function in (sp.loggamma, sp.polygamma, sp.besselk) and abs(z.ball()) < 1:
-            value = at_pole(function, parameters, ZERO, z)
+        is_integral = function is sp.uppergamma and is_zero(parameters[0])
+        if (is_integral or function in (sp.loggamma, sp.polygamma, sp.besselk)) and abs(z.ball()) < 1:
+            value = at_pole(function, parameters, ZERO, self)
             if value is not None and ball(value).is_finite():
                 return value
         elif abs(z.ball()) > 24:

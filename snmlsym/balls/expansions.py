@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import factorial
+from math import factorial, prod
 from typing import Any
 
 import sympy as sp
@@ -11,7 +11,7 @@ from flint import acb, acb_series, arb, ctx, fmpq
 from .functions import gamma
 from .nodes import ZetaDerivative
 from .programs import constant
-from .special import special
+from .special import special, taylor_coefficients
 from .values import HALF, NAN, ONE, UNIT, ZERO, Value, ball, exp, is_integer, is_zero, log, power, sign, spread
 
 Coefficients = Callable[[Value, int], list[Value]]  # the first Taylor coefficients of a function at a point
@@ -143,8 +143,20 @@ def _small_bessel_k(n: int, z: Value) -> Value:
     return square.polynomial(first or [ZERO]) * power(half, fmpq(-n)) * HALF + regular * power(-half, fmpq(n))
 
 
+def _hypergeometric(parameters: list[Value], z: Value, count: int) -> list[Value]:
+    """Taylor coefficients, which are exact at 0. The first parameter counts the upper ones."""
+    if z is not ZERO:
+        return taylor_coefficients(sp.hyper, parameters, z, count)
+    terms, split = [ONE], int(parameters[0].p) + 1
+    for k in map(fmpq, range(count - 1)):
+        above, below = (prod((a + k for a in row), start=ONE) for row in (parameters[1:split], parameters[split:]))
+        terms.append(terms[-1] * above * power(below * (k + 1), -ONE))
+    return terms
+
+
 def at_pole(function: Any, parameters: list[Value], centre: Value, h: Value) -> Value:
-    """A special function of centre + h for a model h near 0. None unless it is singular at the centre."""
+    """A special function of centre + h for a model h near 0. None unless it is singular at the centre, or has
+    exact Taylor coefficients there, with which a removable singularity cancels."""
     a = parameters[0] if parameters else ZERO
     if not isinstance(centre, fmpq) or centre != (function is ZetaDerivative):
         return None
@@ -155,7 +167,13 @@ def at_pole(function: Any, parameters: list[Value], centre: Value, h: Value) -> 
         if function is sp.polygamma:
             return special(function, a, h + ONE) - pole
         return h.compose(partial(_deflated_zeta, int(a.p)), ZERO) + pole
-    if function in (sp.besseli, sp.besselj) and not is_integer(a):
+    if function is sp.hyper:
+        return h.compose(partial(_hypergeometric, parameters), ZERO)
+    if function in (sp.erf, sp.erfc, sp.erfi):  # DLMF 7.6.1
+        series = special(sp.hyper, ONE, HALF, fmpq(3, 2), h * h if function is sp.erfi else -h * h)
+        odd = h * series * constant(2 / _ROOT_PI, True)
+        return ONE - odd if function is sp.erfc else odd
+    if function in (sp.besseli, sp.besselj) and not (is_integer(a) and a < 0):
         square = h * h * fmpq(1 if function is sp.besseli else -1, 4)
         return power(h * HALF, a) * gamma(a + ONE, -ONE) * special(sp.hyper, ZERO, a + ONE, square)
     if function is sp.lowergamma or function is sp.uppergamma and a != 0:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import cache, lru_cache
 from itertools import chain, combinations
 
 import sympy as sp
@@ -58,15 +59,34 @@ def _linear_root(g: sp.Expr, theta: sp.Symbol) -> sp.Expr | None:
     return None
 
 
+@cache
+def _theta(index: int) -> sp.Symbol:
+    """The same variables in all objectives, so that they share derivatives, programs and patches."""
+    return sp.Dummy("theta", real=True)
+
+
+@lru_cache(maxsize=1024)
+def _slope(f: sp.Expr, theta: sp.Symbol) -> sp.Expr:
+    """The derivative away from kinks."""
+    if not f.has(theta):
+        return sp.S.Zero
+    if f.is_Add:
+        return sp.Add(*(_slope(term, theta) for term in f.args))
+    factor, rest = f.as_independent(theta, as_Add=False)
+    if factor != 1:
+        return factor * _slope(rest, theta)
+    return f.diff(theta).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
+
+
 class Objective:
     """The function of a `Peak`, with its derivatives."""
 
     def __init__(self, node: Peak) -> None:
         if any(end.free_symbols for limit in node.limits for end in limit[1:]):
             raise UnableError("The box of a Peak must have constant ends.")
-        self.limits = {sp.Dummy("theta", real=True): limit[1:] for limit in node.limits}
+        self.limits = {_theta(index): limit[1:] for index, limit in enumerate(node.limits)}
         f = with_zeta_derivatives(node.function.subs(dict(zip(node.bound_symbols, self.limits, strict=True))))
-        self.kinks = [g for _, g, branches in switches(f) if branches and g.has(*self.limits)]
+        self.kinks = self._kinks(f)
         self.thetas, self.coordinates = list(self.limits), sp.Tuple(*self.limits)
         for theta in self.limits:  # a variable whose own equation is linear, as a scale's is, is solved for
             if len(self.thetas) > 1 and not self.kinks and (root := _linear_root(f.diff(theta), theta)) is not None:
@@ -74,10 +94,15 @@ class Objective:
                 self.thetas.remove(theta)
         self.whole, self.centres = self._derivatives(f), set[fmpq]()
         if len(self.thetas) == 1:
-            self.part = sp.Add(*(term for term in sp.Add.make_args(f) if term.free_symbols == set(self.thetas)))
+            own = (term for term in sp.Add.make_args(f) if term.free_symbols == set(self.thetas))
+            self.part = sp.Add(*(term for term in own if not term.is_polynomial(*self.thetas)))
             self.rest, self.centres = self._derivatives(f - self.part), centres(self.part, *self.thetas)
+            self.other_kinks = self._kinks(f - self.part)
         self.last = [arb(0.25)] * len(self.thetas)  # where the last search ended, which only saves time
         self.tails: dict[Hashable, tuple[int, list[Ends], Vector]] = {}  # the same for `_estimates`
+
+    def _kinks(self, f: sp.Expr) -> list[sp.Expr]:
+        return [g for _, g, branches in switches(f) if branches and g.has(*self.limits)]
 
     def ends(self, theta: sp.Symbol, exact: bool = False) -> Ends:
         low, high = (None if end.is_infinite else evaluate(end, {}, exact) for end in self.limits[theta])
@@ -94,10 +119,8 @@ class Objective:
 
     def _derivatives(self, f: sp.Expr) -> dict[range, sp.Tuple]:
         """The derivatives of each range of orders, in one row."""
-        gradient = [f.diff(theta) for theta in self.thetas]
-        hessian = [g.diff(theta) for g in gradient for theta in self.thetas]
-        # `jet` keeps away from kinks.
-        rows = [[e.replace(sp.DiracDelta, lambda *_: sp.S.Zero) for e in row] for row in ([f], gradient, hessian)]
+        gradient = [_slope(f, theta) for theta in self.thetas]
+        rows = [f], gradient, [_slope(g, theta) for g in gradient for theta in self.thetas]
         return {range(i, j): sp.Tuple(*chain(*rows[i:j])) for i, j in combinations(range(4), 2)}
 
     def jet(self, thetas: Vector, point: Point, orders: range = range(3)) -> Jet:
@@ -109,7 +132,7 @@ class Objective:
             for centre in self.centres:
                 distance = abs(ball(thetas[0]) - centre)
                 radius, polys = patch(self.part, self.thetas[0], centre, ctx.prec) if distance < 2 else (0, [])
-                if distance < radius:
+                if distance < radius and all(sign(evaluate(g, point, exact)) for g in self.other_kinks):
                     values[wanted], z = evaluate(self.rest[orders], point, exact), thetas[0] - centre
                     for k in orders:
                         values[k] += substituted(polys[k][0], z) + spread(polys[k][1], ball(z))

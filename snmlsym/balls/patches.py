@@ -8,16 +8,23 @@ from flint import acb, acb_poly, arb, fmpq
 
 from ..errors import InputError, UnableError
 from .discs import Disc, size
-from .programs import evaluate, rational
-from .values import ZERO, Value, ball
+from .programs import evaluate, formula, rational
+from .values import ZERO, Value, ball, spread
 
 
 def _one_logarithm(part: sp.Expr) -> sp.Expr:
-    """log(u) - log(v) as log(u / v), which may be regular where both vanish."""
+    """log|u| - log|v| as log|u / v|, which may be regular where both vanish."""
     logs, others = sp.sift(sp.Add.make_args(part), lambda term: term.as_coeff_Mul()[1].func is sp.log, binary=True)
     pairs = [term.as_coeff_Mul() for term in logs]
     unit = min((abs(c) for c, _ in pairs), default=sp.S.One)
-    return sp.Add(*others) + unit * sp.log(sp.Mul(*(g.args[0] ** (c / unit) for c, g in pairs)), evaluate=False)
+    factors = ((g.args[0].args[0] if g.args[0].func is sp.Abs else g.args[0]) ** (c / unit) for c, g in pairs)
+    even = 2 if part.has(sp.Abs) else 1
+    product = sp.Pow(sp.Mul(*factors), even, evaluate=False)
+    return sp.Add(*others) + unit / even * sp.log(product, evaluate=False)
+
+
+def _split_powers(expr: sp.Expr) -> sp.Expr:
+    return expr.replace(lambda e: e.is_Pow or e.func is sp.exp, lambda e: sp.expand_power_exp(e, deep=False))
 
 
 @lru_cache(maxsize=64)
@@ -26,8 +33,10 @@ def patch(part: sp.Expr, theta: sp.Symbol, centre: fmpq, bits: int) -> tuple[arb
     with their errors by Cauchy's estimate. The radius is 0 if there is none."""
     with suppress(UnableError, InputError):
         is_singular = not ball(evaluate(part, {theta: acb(arb(centre, 2**-30))})).is_finite()
+        if centre and is_singular:  # 2 * 2**(z - 1) - 1 must be exactly 0 at 0
+            part = _split_powers(part.xreplace({theta: theta + formula(centre)}))
         for radius in (arb(2) ** -k for k in (-1, 0, 1, 3, 5, 8) if is_singular):
-            model = evaluate(_one_logarithm(part), {theta: Disc.around(arb(centre), radius, min(bits * 2 // 3, 100))})
+            model = evaluate(_one_logarithm(part), {theta: Disc.around(arb(0), radius, min(bits * 2 // 3, 100))})
             if not isinstance(model, Disc) or model.pole:
                 break
             middle = acb_poly([c.real.mid() for c in model.flat().coeffs()])
@@ -51,6 +60,8 @@ def centres(part: sp.Expr, theta: sp.Symbol) -> set[fmpq]:
 
 def substituted(poly: acb_poly, z: Value) -> Value:
     if isinstance(z, Disc):
-        return z.polynomial(poly.coeffs())
+        # The high terms together are a bounded multiple of one power.
+        rest = size(poly.right_shift(z.degree + 4)(acb_poly([0, z.bound()])))
+        return z.polynomial([*(poly[k] for k in range(z.degree + 4)), spread(rest, acb(0))])
     value = poly(acb(ball(z)))
     return value if isinstance(ball(z), acb) else value.real

@@ -1,9 +1,11 @@
 """The value of a `Peak` on balls, on discs and in tails."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+import sympy as sp
 from flint import arb, arb_mat, ctx, fmpq
 
 from ..errors import UnableError
@@ -11,10 +13,12 @@ from .discs import Disc
 from .monomials import value_at
 from .nodes import Peak
 from .objectives import Ends, Objective, Vector, representative, tidy
-from .programs import RULES, Point, symbols_of
+from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
 from .series import Horizon, Series
-from .values import NAN, ONE, ZERO, Value, ball, log, power
+from .values import NAN, ONE, ZERO, Value, ball, log, power, sign
 from .working import precision
+
+_MEAN, _FAR = sp.Dummy("mean", real=True), sp.Dummy("w", positive=True)
 
 
 def _fit(distances: Vector, xs: Vector) -> tuple[fmpq, fmpq, fmpq, fmpq]:
@@ -87,8 +91,94 @@ def _moved(theta: Value, horizon: Horizon) -> Value:
 _objective = lru_cache(maxsize=64)(Objective)
 
 
+@lru_cache(maxsize=256)
+def _separated(node: Peak) -> tuple[sp.Expr, sp.Expr, Peak] | None:
+    """a and m with f = a + m g - A, where only a and m depend on the outer symbols and only g and A on the inner
+    ones; and the peak of m g - A with a symbol for m, which all samples of one family have in common."""
+    groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for term in sp.Add.make_args(node.function):
+        coefficient, g = term.as_independent(*node.bound_symbols, as_Add=False)
+        groups[g] += coefficient
+    offset = groups.pop(sp.S.One, sp.S.Zero)
+    moving = [g for g, coefficient in groups.items() if coefficient.free_symbols]
+    if len(moving) != 1 or any(g.free_symbols - set(node.bound_symbols) for g in groups):
+        return None
+    mean, groups[moving[0]] = groups[moving[0]], _MEAN
+    return offset, mean, Peak(sp.Add(*(g * c for g, c in groups.items())), *node.limits)
+
+
+@lru_cache(maxsize=256)
+def _scale(node: Peak, end: sp.Expr | None, side: int) -> tuple[Peak, bool]:
+    """The peak in terms of w -> oo, for a mean end + side / w, or side w, or side log(w) if that outruns the guesses;
+    and whether it is the last."""
+    along = node.xreplace({_MEAN: side * _FAR if end is None else end + side / _FAR})
+    try:
+        if end is None:
+            _estimates(_objective(along), {_FAR: (horizon := Horizon(4, 4)).variable()}, horizon)
+    except UnableError:
+        return node.xreplace({_MEAN: side * sp.log(_FAR)}), True
+    return along, False
+
+
+@lru_cache(maxsize=256)
+def _expansion(node: Peak, octaves: int, length: int, bits: int) -> Value:
+    """The series for w >= sqrt(2)**octaves."""
+    with suppress(UnableError):
+        start = (arb(2) ** fmpq(octaves, 2)).lower()
+        return _stationary(node, {_FAR: Horizon(start, length).variable()}, True)
+    return NAN
+
+
+def _in_tail(node: Peak, mean: Series) -> Value:
+    """One expansion in the mean serves every sample and statistic, and holds none of their constants."""
+    large, centre, small = mean.parts()
+    if not (side := sign(mean if large else small)):
+        return NAN
+    along, is_exponential = _scale(node, None if large else formula(centre), side)
+    w = mean * fmpq(side) if large else power(small * fmpq(side), -ONE)
+    w = w.exp() if is_exponential else w
+    most = ball(power(w, -ONE))
+    if not most < fmpq(1, 4):
+        return NAN
+    octaves = int((-2 * most.upper().log() / arb.const_log2()).min(2**24).lower().floor().fmpz())
+    coarse = max(octaves.bit_length() - 3, 0)  # few starts, so that expansions are reused
+    series = _expansion(along, octaves >> coarse << coarse, mean.horizon.length, ctx.prec)
+    return series.at(w) if isinstance(series, Series) else series
+
+
+@lru_cache(maxsize=256)
+def _logarithmic(node: Peak, side: int) -> Peak:
+    """In terms of the logarithm of the distance from the lower end, or for side -1 the upper."""
+    (theta, *ends), s = node.limits[0], sp.Dummy(real=True)
+    return Peak(
+        node.function.xreplace({theta: ends[side < 0] + side * sp.exp(s)}), (s, -sp.oo, sp.log(ends[1] - ends[0]))
+    )
+
+
+def _for_disc(node: Peak, mean: Disc) -> Peak:
+    """Where the mean grows exponentially, the estimate nears an end as fast, which no polynomial can follow."""
+    objective = _objective(node)
+    is_steep = len(node.limits) == 1 and abs(mean.exponent[1]) > 0.5
+    if is_steep and (start := objective.search({_MEAN: _central(mean).mid()})):
+        for side, end in zip((1, -1), objective.ends(*objective.thetas), strict=True):
+            if end is not None and abs(start[0] - end) < 0.25:
+                return _logarithmic(node, side)
+    return node
+
+
 def _peak(node: Peak, point: Point, exact: bool) -> Value:
-    objective, point = _objective(node), {symbol: point[symbol] for symbol in symbols_of(node)}
+    if (parts := _separated(node)) is None:
+        return _stationary(node, {symbol: point[symbol] for symbol in symbols_of(node)}, exact)
+    offset, mean, shared = evaluate(parts[0], point, exact), evaluate(parts[1], point, exact), parts[2]
+    if isinstance(mean, Series) and mean.is_real:
+        large, centre, small = mean.parts()
+        if large or small.terms and isinstance(centre, fmpq | Exact):
+            return offset + _in_tail(shared, mean)
+    return offset + _stationary(_for_disc(shared, mean) if isinstance(mean, Disc) else shared, {_MEAN: mean}, exact)
+
+
+def _stationary(node: Peak, point: Point, exact: bool) -> Value:
+    objective = _objective(node)
     if series := next((value for value in point.values() if isinstance(value, Series)), None):
         if not all(v.is_real if isinstance(v, Series) else isinstance(ball(v), arb) for v in point.values()):
             return NAN

@@ -273,6 +273,10 @@ class _Tail(sp.Function):
     """erfc, which SymPy leaves as it is."""
 
 
+class _Middle(sp.Function):
+    """erf, likewise."""
+
+
 def _factors(term: sp.Expr) -> list[sp.Expr]:
     """With low powers written out."""
     return [e for f in sp.Mul.make_args(term) for e in ([f.base] * f.exp if f.is_Pow and f.exp in (2, 3, 4) else [f])]
@@ -285,17 +289,21 @@ def _errors(node: sp.Add) -> list[sp.Expr]:
 
 @lru_cache(maxsize=256)
 def _by_tails(node: sp.Add, sides: tuple[int, ...]) -> sp.Expr:
-    forms = {e: s - s * _Tail(s * e.args[0]) for e, s in zip(_errors(node), sides, strict=True)}
+    forms = {
+        e: s - s * _Tail(s * e.args[0]) if s else _Middle(*e.args) for e, s in zip(_errors(node), sides, strict=True)
+    }
     forms = {e: form if isinstance(e, sp.erf) else 1 - form for e, form in forms.items()}
     factors = ([sp.Add.make_args(forms[e]) if e in forms else [e] for e in _factors(t)] for t in node.args)
     return sp.Add(*(sp.Mul(*choice) for options in factors for choice in product(*options)))
 
 
 def _error_sum(node: sp.Add, point: Point, exact: bool) -> Value:
-    """1 + erf(z) or erf(a) - erf(b), through erf(z) = s - s erfc(s z) for s = +-1, so that the ones cancel exactly."""
-    sides = tuple(sign(evaluate(e.args[0], point, exact)) or 1 for e in _errors(node))
+    """1 + erf(z) or erf(a) - erf(b), through erf(z) = s - s erfc(s z) for s = +-1, so that the ones cancel exactly.
+    Near 0, where they would bury the value, the side is 0 and erf stays."""
+    arguments = (evaluate(e.args[0], point, exact) for e in _errors(node))
+    sides = tuple(0 if abs(ball(z)) < 1 else sign(z) or 1 for z in arguments)
     return evaluate(_by_tails(node, sides), point, exact)
 
 
 RULES[sp.Piecewise] = _piecewise
-FUNCTIONS[_Tail] = FUNCTIONS[sp.erfc]
+FUNCTIONS[_Tail], FUNCTIONS[_Middle] = FUNCTIONS[sp.erfc], FUNCTIONS[sp.erf]

@@ -5,9 +5,10 @@ balls make it equal f(x). A term that is dropped widens the coefficient of a lar
 """
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
+import sympy as sp
 from flint import acb, arb, fmpq
 
 from ..errors import UnableError
@@ -29,7 +30,7 @@ from .monomials import (
 )
 from .programs import Exact, constant, formula, normal
 from .special import taylor_coefficients
-from .values import NAN, ONE, UNIT, ZERO, Model, Value, ball, is_integer, is_zero, sign, spread
+from .values import NAN, ONE, UNIT, ZERO, Model, Value, ball, is_integer, is_zero, log, multiply, power, sign, spread
 
 Term = tuple[Monomial, Value]
 EXACT_TERMS = 8  # later coefficients are only balls
@@ -145,7 +146,25 @@ class Series(Model):
         n = self.horizon.length - 1
         return self.polynomial([*coefficients(centre, n), coefficients(ball(centre) + self.ball(), n + 1)[n]])
 
-    def _parts(self) -> tuple[list[Term], Value, "Series"]:
+    def at(self, w: "Series") -> "Series":
+        """The series at another one, which has to stay beyond this one's start."""
+
+        @cache
+        def factor(key: int | Monomial, a: sp.Expr) -> Value:
+            if isinstance(key, Monomial):
+                return (monomial(key) * constant(a, exact=True)).exp()
+            if a == 1:
+                return log(factor(key - 1, a)) if key else w
+            if a.is_Integer and -64 < a < -1:
+                return factor(key, a + 1) * factor(key, sp.S.NegativeOne)
+            return power(factor(key, sp.S.One), constant(a, exact=True))
+
+        def monomial(m: Monomial) -> Value:
+            return multiply(*(factor(key, a) for key, a in m.factors.items())) if m.factors else ONE
+
+        return Series(w.horizon, [term for m, c in definite(self.terms) for term in w._lift(monomial(m) * c).terms])
+
+    def parts(self) -> tuple[list[Term], Value, "Series"]:
         """The terms that grow, the constant and the rest."""
         small = Series(self.horizon, [term for term in self.terms if growth(term[0]) < 0])
         return [term for term in self.terms if growth(term[0]) > 0], dict(self.terms).get(UNITY, ZERO), small
@@ -160,7 +179,7 @@ class Series(Model):
     def _growing(self) -> Term:
         """The exponential of the terms that grow. It is kept, so that even a vague exp(2 f) / exp(f)**2 cancels."""
         m, phase = UNITY, ONE
-        for n, c in self._parts()[0]:
+        for n, c in self.parts()[0]:
             if not ball(c).is_finite():
                 return UNITY, NAN
             c = c if isinstance(c, Exact | fmpq) else ball(c)
@@ -171,7 +190,7 @@ class Series(Model):
 
     def exp(self, factor: fmpq = ONE) -> "Series":
         """exp(factor self)."""
-        (m, phase), (_, centre, small) = self._growing, self._parts()
+        (m, phase), (_, centre, small) = self._growing, self.parts()
         lead = raised(m, formula(factor)), phase if is_zero(centre) else _exactly(centre * factor).exp() * phase
         return (small * factor).compose(exp_coefficients, ZERO) * Series(self.horizon, [lead])
 
@@ -197,7 +216,7 @@ class Series(Model):
         return h.compose(partial(power_coefficients, exponent), ONE) * lead
 
     def special(self, function: Any, parameters: list[Value]) -> Value:
-        large, centre, small = self._parts()
+        large, centre, small = self.parts()
         if large:
             return at_infinity(function, parameters, self, self.horizon.length)
         if (value := at_pole(function, parameters, centre, small)) is not None:

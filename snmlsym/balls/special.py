@@ -22,6 +22,28 @@ class Special(NamedTuple):
     strip: tuple[float, float] = (-inf, inf)  # the real parts of z between which it has no branch cut
 
 
+def _remembered(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of balls with a memory, as the integrals of one family meet the same points."""
+    known: dict[Any, Any] = {}
+
+    def remembering(*arguments: Any) -> Any:
+        key = ctx.prec, *map(_key, arguments)
+        if key not in known:
+            if len(known) > 2048:
+                known.clear()
+            known[key] = function(*arguments)
+        return known[key]
+
+    return remembering
+
+
+def _key(argument: Any) -> Any:
+    """Equal only for the same balls, and never where one is not finite."""
+    if isinstance(argument, arb):
+        return (argument.mid().man_exp(), argument.rad().man_exp()) if argument.is_finite() else object()
+    return (_key(argument.real), _key(argument.imag)) if isinstance(argument, acb) else argument
+
+
 def _derivative(jet: Callable[[acb_series], acb_series], order: acb, z: acb_series) -> acb_series:
     """The jet of a derivative, for z = centre + y."""
     count = order.unique_fmpz()
@@ -53,7 +75,16 @@ def _bessel(method: Callable[[acb, acb], acb], down: int, up: int) -> Special:
 def _bessel_k(order: acb, z: acb) -> acb:
     if z.imag == 0 and order.imag == 0 and z.real > 0 and not z.is_exact():  # it decreases
         return _bessel_k(order, acb(z.real.lower())).union(_bessel_k(order, acb(z.real.upper())))
-    with precision(ctx.prec + (2 * ctx.prec if 8 < abs(z) < ctx.prec else 0)):  # its power series cancels to exp(-2z)
+    if order.is_exact() and order.imag == 0 and 2 <= order.real < 16:  # derivatives bring a row of orders
+        return _bessel_k(order - 2, z) + 2 * (order - 1) / z * _bessel_k(order - 1, z)
+    return _plain_bessel_k(order, z)
+
+
+@_remembered
+def _plain_bessel_k(order: acb, z: acb) -> acb:
+    # Below this size Arb takes the power series, which cancels to exp(-2z), and integrates slowly if it loses half.
+    lost = int((4 * abs(z)).upper().ceil().fmpz()) if 2 * abs(z) < ctx.prec else 0
+    with precision(ctx.prec + lost):
         return z.bessel_k(order)
 
 
@@ -82,9 +113,12 @@ def _scaled_k(order: acb, z: acb_series) -> acb_series:
 
 def _scaled_bessel(order: acb, z: acb_series) -> acb_series:
     """exp(-z) (z/2)**-order I(order, z), through Kummer's function."""
-    a, factor, coefficients = order + HALF, (order + 1).rgamma(), []
-    for k in range(z.prec):
-        coefficients.append(factor * (-2 * z[0]).hypgeom_1f1(a + k, 2 * a + k))
+    a, w, factor, coefficients = order + HALF, -2 * z[0], (order + 1).rgamma(), []
+    row = [w.hypgeom_1f1(a + k, 2 * a + k) for k in range(z.prec)[-2:]]
+    for k in reversed(range(z.prec - 2)):  # Kummer's equation, differentiated k times, is stable downward
+        row.insert(0, row[0] * (1 - w / (2 * a + k)) + row[1] * w * (a + k + 1) / (2 * a + k) / (2 * a + k + 1))
+    for k, value in enumerate(row):
+        coefficients.append(factor * value)
         factor *= -2 * (a + k) / (2 * a + k) / (k + 1)
     return acb_series(coefficients, prec=z.prec)
 
@@ -163,7 +197,7 @@ def _is_monotone(function: Any, balls: list[Value]) -> bool:
 
 def _scaled(function: Any, parameters: list[Value], z: Value) -> Value:
     """The function as an exponential times a slowly varying factor, which a wide argument can bear; or None."""
-    if function is sp.erf:
+    if function is sp.erf and not abs(ball(z)) < 1:
         return ONE - special(sp.erfc, z)
     if function is sp.erfc:
         return 2 * ONE - special(function, -z) if sign(z) == -1 else exp(-z * z) * special(_scaled_erfc, z)
@@ -199,9 +233,9 @@ def special(function: Any, *arguments: Value) -> Value:
 
 def taylor_coefficients(function: Any, parameters: list[Value], z: Value, count: int) -> list[Value]:
     """f(z), f'(z), f''(z)/2, ... for a ball z, all nan unless the function is analytic on it."""
-    jet, balls = SPECIAL[function].jet, [ball(argument) for argument in (*parameters, z)]
+    balls = [ball(argument) for argument in (*parameters, z)]
     z = balls[-1]
-    if not (jet and all(b.is_finite() for b in balls) and _off_cuts(function, parameters, acb(z))):
+    if not (SPECIAL[function].jet and all(b.is_finite() for b in balls) and _off_cuts(function, parameters, acb(z))):
         return [NAN] * count
     if _is_monotone(function, balls):
         left, middle = (
@@ -217,8 +251,13 @@ def taylor_coefficients(function: Any, parameters: list[Value], z: Value, count:
         return [middle[0] + (middle[1] + wide[2] * offset) * offset, middle[1] + 2 * wide[2] * offset, *wide[2:]][
             :count
         ]
+    return list(_jet(function, count, *balls))
+
+
+@_remembered
+def _jet(function: Any, count: int, *balls: Value) -> list[Value]:
     ctx.cap = count + 1
-    series = jet(*map(acb, balls[:-1]), acb_series([z, 1], prec=count + 1))
+    series = SPECIAL[function].jet(*map(acb, balls[:-1]), acb_series([balls[-1], 1], prec=count + 1))  # type: ignore[misc]
     is_real = all(isinstance(b, arb) for b in balls)
     known = series.prec >= count  # flint reads missing coefficients as 0
     return [NAN if not known else series[k].real if is_real else series[k] for k in range(count)]

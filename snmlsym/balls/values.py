@@ -15,7 +15,7 @@ Value = Any
 NAN = arb.nan()
 ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
 UNIT = arb(0.5, 0.5)
-_INFINITY = arb.pos_inf()
+_INFINITY, _BALLS = arb.pos_inf(), (arb, acb)
 EXACT_BITS = 4096  # larger rationals become balls
 
 
@@ -47,7 +47,7 @@ class Model:
 
 def ball(z: Value) -> Value:
     """A real or complex ball around the value."""
-    if isinstance(z, arb | acb):
+    if isinstance(z, _BALLS):
         return z
     return z.ball() if isinstance(z, Model) else arb(z)  # type: ignore[attr-defined]
 

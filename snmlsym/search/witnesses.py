@@ -10,7 +10,7 @@ import sympy as sp
 
 from snmlsym.balls import Peak, compare, decimal
 from snmlsym.errors import InputError, UnableError
-from snmlsym.exact import Plan, Region, Variable, is_infinite, roots
+from snmlsym.exact import Plan, Region, Variable, is_infinite, remembered, roots
 from snmlsym.exact.floats import rough
 from snmlsym.logic import Ledger
 from snmlsym.logic.witnesses import WITNESSES, Definitions, Sample
@@ -119,12 +119,17 @@ def integrator(found: Likelihood, used: list[Plan]) -> Integrator:
     """Closed forms where they are likely, with their plans noted in `used`; ball arithmetic for the rest."""
 
     def integrate(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
-        hopeful = found.form is None or set(symbols) == set(found.model.theta)
+        hopeful = found.form is None or set(symbols) == set(found.model.theta) and not _is_stubborn(found)
         plan = partial_plan(integrand, tuple(symbols), region, found.hints) if hopeful else ()
         used.extend([plan] * (bool(plan) and plan not in used))
         return planned([plan] * bool(plan), integrand, symbols, region)
 
     return integrate
+
+
+def _is_stubborn(found: Likelihood) -> bool:
+    """With one parameter and no formula for the estimate, quadrature costs less than a search for a closed form."""
+    return len(found.model.theta) == 1 and found.means is not None and found.conjugate is None
 
 
 def _is_finite(value: Callable[[], sp.Expr]) -> bool | None:
@@ -150,6 +155,7 @@ def _has_bayes(found: Likelihood, prefix: Sample) -> bool | None:
     return _is_finite(lambda: found.marginal(prefix, information.jeffreys, Region(), integrator(found, [])))
 
 
+@remembered
 def _is_implicit(found: Likelihood) -> bool:
     """Whether normalizers need quadrature over a maximum that has no formula."""
     finite = all(variable.is_point for support in found.model.supports for variable in support)
@@ -196,9 +202,10 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     points = outcomes(found.model)
     if not found.model.supports or not all(v.has_mass for v in found.model.supports[0]):
         points = [point for point in points if point not in prefix] or points
-    if _is_implicit(found) and len(found.model.theta) > len(found.model.x) == 1:
-        far = found.model.supports[-1][0]  # an outlier widens the gap, which saves digits
-        points.insert(1, (sp.floor(far.inside(_FAR)) if far.integer else far.inside(_FAR),))
+    if _is_implicit(found) and len(found.model.x) == 1:  # outcomes far apart widen the gap, which saves digits
+        far, ordered = found.model.supports[-1][0], sorted(points, key=lambda point: rough(point[0], {}))
+        outlier = (sp.floor(far.inside(_FAR)) if far.integer else far.inside(_FAR),)
+        points = [points[0], outlier, *points] if len(found.model.theta) > 1 else [ordered[0], ordered[-1], *points]
     plain = [(prefix, *pair) for pair in islice(combinations(dict.fromkeys(points), 2), 4)]
     near = prefix if given is not None else tuple(islice(_aimed(found, (), sp.S.Zero), 1)) * len(prefix) or prefix
     aimed = [

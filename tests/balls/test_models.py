@@ -24,6 +24,9 @@ OUTER = [
     lambda z: z ** R(-13, 3),
     lambda z: sp.polygamma(1, z),
     lambda z: sp.besseli(2, z),
+    lambda z: sp.besselj(1, z),
+    lambda z: sp.hyper([R(1, 3)], [R(5, 2)], z),
+    sp.erfi,
     lambda z: sp.besseli(R(1, 3), z),
     lambda z: sp.besselk(R(4, 3), z),
     lambda z: sp.besselk(0, z),
@@ -99,6 +102,9 @@ PEAKS = [
     Peak(-a * sp.log(x) - sp.log(sp.gamma(a)), POSITIVE[0]),
     Peak(-a * x - sp.log(sp.besselk(0, a)), POSITIVE[0]),
     Peak(x * sp.log(a) - sp.log(-sp.log(1 - a)), (a, 0, 1)),
+    Peak(-a * (x + sp.pi * sp.sqrt(x)) + 1 / x - sp.log(sp.besselk(1, a)), POSITIVE[0]),
+    Peak(-a * (x**2 + 1) / 4 - sp.log(sp.expint(1, a)), POSITIVE[0]),
+    Peak(a / (x + 3) - sp.log((sp.exp(a) - 1) / a), (a, -sp.oo, sp.oo)),
     Peak(-a * x - b - sp.log(sp.beta(a, b)), *POSITIVE),
 ]
 
