@@ -46,6 +46,11 @@ def charted(point, slope, measure):
     return lambda f, past: measure(lambda u: f(point(u)) * slope(u), past)
 
 
+def periodic(count):
+    """The trapezoid rule, which converges geometrically around a circle."""
+    return lambda f, past: mp.fsum(f(2 * pi * step / count) for step in range(count)) * 2 * pi / count
+
+
 def counting(points):
     return lambda f, past: mp.fsum(f(number(point)) for point in points)
 
@@ -115,6 +120,19 @@ def compound(u, count, average):
     """A Poisson number of exponential terms, with count^2 / average fixed by the caller."""
     rate = count / average
     return exp(-count - rate * u) * (count * rate * mp.hyp0f1(2, count * rate * u) if u else 1)
+
+
+def von_mises(u, direction, concentration):
+    return exp(concentration * mp.cos(u - direction)) / (2 * pi * mp.besseli(0, concentration))
+
+
+def solve(function, value, start):
+    return mp.findroot(lambda v: function(v) - value, (start, start * 1.01), tol=1e-36)
+
+
+def direction_and_concentration(sample):
+    length, direction = mp.polar(mean(sample, mp.expj))
+    return direction, solve(lambda v: mp.besseli(1, v) / mp.besseli(0, v), length, 2 * length / (1 - length**2))
 
 
 def number(value):
@@ -511,7 +529,37 @@ ROWS = {
         REFUTED, [0, 1], [2], lambda u, v: normal(u, *v), lambda xs: (mean(xs), min(variance(xs), 1)),
         line(-20, (1 - sqrt(15)) / 2, half, (1 + sqrt(15)) / 2, 20),
     ),
+    "von Mises-Fisher concentration": Row(
+        ("k*exp(k*x)/(2*sinh(k))", {"x": "(-1,1)"}, {"k": P}),
+        REFUTED, [0.5], [0.25], lambda u, v: v * exp(v * u) / (2 * mp.sinh(v)) if v else half,
+        lambda xs: solve(lambda v: mp.coth(v) - 1 / v, mean(xs), 3 * mean(xs)) if mean(xs) > 1e-12 else 0,
+        line(-1, -half, 1),
+    ),
+    # Angles.
+    "von Mises location": Row(
+        ("exp(2*cos(x-m))/(2*pi*besseli(0,2))", {"x": "[-pi,pi)"}, {"m": "[-pi,pi)"}),
+        REFUTED, [1], [2], lambda u, v: von_mises(u, v, 2), lambda xs: mp.arg(mean(xs, mp.expj)),
+        line(-pi, 1 - pi, pi), (lambda v: 1, -pi, pi),
+    ),
+    "von Mises with both parameters": Row(
+        ("exp(k*cos(x-m))/(2*pi*besseli(0,k))", {"x": "[-pi,pi)"}, {"m": "[-pi,pi)", "k": P}),
+        REFUTED, [-1, 0.5], [2], lambda u, v: von_mises(u, *v), direction_and_concentration, periodic(128),
+    ),
+    "amplitude and phase": Row(
+        ("exp(-((x-r*cos(t))^2+(y-r*sin(t))^2)/2)/(2*pi)", {"x": R, "y": R}, {"r": P, "t": "[0,2*pi)"}),
+        PROVED, [(1, 2)], [(2, 1)], lambda u, v: normal(u[0], v[0], 1) * normal(u[1], v[1], 1), means,
+        product(BELL, BELL),
+    ),
     # Outside the theorem.
+    "uniform up to one": Row(
+        ("1/(1-t)", {"x": "[t,1]"}, {"t": U}),
+        MOVING_REFUTED, [0.5], [0.25, 0.75], lambda u, v: 1 / (1 - v), min, line(0, 1, corners=list),
+    ),
+    "Laplace with both parameters": Row(
+        ("exp(-abs(x-m)/b)/(2*b)", {"x": R}, {"m": R, "b": P}),
+        IRREGULAR_REFUTED, [0, 1], [3], lambda u, v: exp(-abs(u - v[0]) / v[1]) / (2 * v[1]),
+        lambda xs: (sorted(xs)[1], mean(xs, lambda u: abs(u - sorted(xs)[1]))), WHOLE,
+    ),
     "triangular": Row(
         ("2*(t-x)/t^2", {"x": "[0,t]"}, {"t": P}),
         MOVING_REFUTED, [1], [2], lambda u, v: 2 * (v - u) / v**2,

@@ -122,6 +122,18 @@ def _rational_power(base: fmpq, logarithm: Value, z: Value) -> Value:
     return exp(z * logarithm) if _is_series(z) else power(base, z)
 
 
+def _length(squares: Value) -> Value:
+    """The root of a sum of squares, whose ball may reach below zero."""
+    if isinstance(squares, arb) and squares.is_finite() and squares.contains(0):
+        return arb(0).union(squares.abs_upper().sqrt())
+    return power(squares, fmpq(1, 2))
+
+
+def _is_square(term: sp.Expr) -> bool:
+    scale, rest = term.as_coeff_Mul()
+    return bool(scale > 0 and rest.is_Pow and rest.exp == 2)
+
+
 def _is_series(z: Value) -> TypeGuard[Any]:
     return isinstance(z, Model) and z.is_asymptotic
 
@@ -138,6 +150,8 @@ def _operation(node: sp.Basic) -> tuple[Callable[..., Value], tuple[sp.Basic, ..
         return _scaled_exp, split
     if node.is_Pow and node.base.is_Rational and node.base > 0 and symbols_of(node):
         return _rational_power, (node.base, sp.log(node.base, evaluate=False), node.exp)
+    if node.is_Pow and node.exp == sp.S.Half and all(map(_is_square, sp.Add.make_args(node.base))):
+        return _length, (node.base,)
     if isinstance(node, sp.log) and isinstance(node.args[0], sp.gamma | sp.beta) and len(node.args) == 1:
         return (log_gamma if isinstance(node.args[0], sp.gamma) else log_beta), node.args[0].args
     if isinstance(node, sp.hyper):

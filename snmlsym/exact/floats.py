@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
+import mpmath
 import sympy as sp
 
 from snmlsym.exact.regions import Region, is_infinite, symbols_of
@@ -11,6 +12,7 @@ _NAMES = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh er
 _FUNCTIONS: dict[type, Callable[..., float]] = {getattr(sp, name): getattr(math, name) for name in _NAMES.split()}
 _FUNCTIONS |= {sp.Abs: abs, sp.Max: max, sp.Min: min, sp.Pow: math.pow, sp.loggamma: math.lgamma}
 _FUNCTIONS |= {sp.Mul: lambda *parts: math.prod(parts), sp.factorial: lambda z: math.gamma(z + 1)}
+_FUNCTIONS |= {getattr(sp, name): getattr(mpmath.fp, name) for name in ("besseli", "binomial", "beta", "polygamma")}
 _PLACES = (0.83, 3.1, 0.19, 1.37, 9.7, 0.071, 0.47)
 
 
@@ -21,14 +23,14 @@ def _value(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float) -> fl
     if expr.is_Add:  # what is left after cancellation is noise
         total, size = sum(parts), max(map(abs, parts))
         return math.nan if abs(total) < margin * size else 0.0 if abs(total) < 1e-10 * size else total
-    return _FUNCTIONS[type(expr)](*parts)
+    return float(_FUNCTIONS[type(expr)](*parts))
 
 
 def rough(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float = 0.0) -> float:
     """The value at a point, or nan, as where a sum is left with less than `margin` of its terms' size."""
     try:
         return _value(expr, point, margin)
-    except (KeyError, ValueError, TypeError, ArithmeticError):
+    except (KeyError, ValueError, TypeError, ArithmeticError, mpmath.libmp.NoConvergence):
         return math.nan
 
 

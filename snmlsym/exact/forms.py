@@ -10,7 +10,7 @@ import sympy as sp
 
 from snmlsym.exact import signs
 from snmlsym.exact.functions import rewritten
-from snmlsym.exact.polynomials import as_polynomials, factors, is_power, primes
+from snmlsym.exact.polynomials import as_polynomials, factors, is_power, primes, terms
 from snmlsym.exact.regions import Region, is_infinite, remembered
 
 Powers = Iterable[tuple[sp.Expr, sp.Expr]]
@@ -66,9 +66,20 @@ def _powers(expr: sp.Expr, region: Region) -> list[tuple[sp.Expr, sp.Expr]]:
         parts = _powers(base, region) if exponent.is_Integer else _positive_powers(base, region)
         return [(part, power * exponent) for part, power in parts]
     value = sp.Add(*(_inner(term, region) for term in expr.args)) if expr.is_Add else _inner(expr, region)
+    value = _by_pythagoras(value) if value.is_Add and value.has(sp.sin) else value
     found = factors(value) if value.is_Add else [(part, 1) for part in sp.Mul.make_args(value)]
     split = [(part.as_base_exp() if is_power(part) else (part, sp.S.One), power) for part, power in found]
     return [(base, exponent * power) for (base, exponent), power in split]
+
+
+def _by_pythagoras(expr: sp.Expr) -> sp.Expr:
+    """With 1 - cos² for sin², angle by angle, where that leaves fewer terms."""
+    for sine in sp.ordered(expr.atoms(sp.sin)):
+        powers = next((powers for atom, powers in as_polynomials(expr) if atom == sine), ())
+        if len(powers) > 2 and expr.has(cosine := sp.cos(sine.args[0])):
+            reduced = terms(sp.Add(*(c * sine ** (k % 2) * (1 - cosine**2) ** (k // 2) for k, c in enumerate(powers))))
+            expr = sp.Add(*reduced) if len(reduced) < len(terms(expr)) else expr
+    return expr
 
 
 def _positive_powers(expr: sp.Expr, region: Region) -> list[tuple[sp.Expr, sp.Expr]]:

@@ -80,6 +80,13 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
     end = variable.hi if upper else variable.lo
     if not is_infinite(end) and _is_regular(expr, {symbol: end}, outer):
         return forms.normal(expr.xreplace({symbol: end}), outer)
+    logs = {term: times for term, times in expr.as_coefficients_dict().items() if isinstance(term, sp.log)}
+    if len(logs) > 1:  # infinities that cancel among logarithms do so more plainly in a product
+        with suppress(UnableError):
+            value = limit(sp.Mul(*(log.args[0] ** times for log, times in logs.items())), symbol, upper, region)
+            if not is_infinite(value) and signs.positive(value, outer):
+                rest = limit(expr - sp.Add(*(times * log for log, times in logs.items())), symbol, upper, region)
+                return rest if is_infinite(rest) else forms.normal(rest + sp.log(value), outer)
     side = 1 if upper else -1
     both = is_infinite(variable.lo) == is_infinite(variable.hi)
     moved = expr.xreplace({symbol: side * _FAR if both and is_infinite(end) else variable.inside(_FAR**side)})

@@ -9,21 +9,21 @@ from snmlsym.errors import UnableError
 from snmlsym.exact.cuts import cases
 from snmlsym.exact.forms import extreme, normal, resolved
 from snmlsym.exact.limits import limit
-from snmlsym.exact.regions import Region, is_infinite, symbols_of
+from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
 from snmlsym.exact.signs import is_zero, require_analytic, settled
 
 Climb = Callable[[sp.Expr, sp.Symbol, Region], sp.Expr]  # the supremum over one piece of a range, or `Unsettled`
 
 
-def log_slope(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr:
-    return normal(sp.Add(*(factor.diff(symbol) / factor for factor in sp.Mul.make_args(expr))), region)
+def is_circle(variable: Variable) -> bool:
+    return bool(variable.hi - variable.lo == 2 * sp.pi and not variable.integer)
 
 
 def at_best_end(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr:
     """The supremum of a monotone function, or of c exp(a cos θ + b sin θ) around the circle."""
     expr = require_analytic(expr, region)
-    slope, (_, lo, hi, _, integer) = log_slope(expr, symbol, region), region.variable(symbol)
-    if hi - lo == 2 * sp.pi and not integer and is_zero(slope + slope.diff(symbol, 2), region):
+    slope = normal(sp.Add(*(factor.diff(symbol) / factor for factor in sp.Mul.make_args(expr))), region)
+    if is_circle(region.variable(symbol)) and is_zero(slope + slope.diff(symbol, 2), region):
         start, a, b = (limit(part, symbol, False, region) for part in (expr, -slope.diff(symbol), slope))
         return start * sp.exp(sp.sqrt(a**2 + b**2) - a)  # with θ measured from the lower end
     return limit(expr, symbol, settled(slope, region) > 0, region)

@@ -1,10 +1,12 @@
 """Rules that say that the formula is a density."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 import sympy as sp
 
-from snmlsym.exact import Plan, Region, cases, is_zero, iterated, require, settled
+from snmlsym.errors import UnableError
+from snmlsym.exact import Plan, Region, cases, is_infinite, is_zero, iterated, limit, require, require_analytic, settled
 from snmlsym.logic.checker import rule
 from snmlsym.model import Cell, Model, Vector, unevaluated
 
@@ -16,10 +18,24 @@ def mass(model: Model, index: int, weight: Weight, plans: Sequence[Plan | None])
     values = []
     for (region, density), plan in zip(model.pieces[index][1], plans, strict=True):
         integrand = weight(sp.log(density), region) * density
-        values.append(
-            unevaluated(integrand, model.x, region) if plan is None else iterated(integrand, model.x, region, plan)
-        )
+        if plan is None:
+            values.append(unevaluated(_unshifted(integrand, model, region), model.x, region))
+        else:
+            values.append(iterated(integrand, model.x, region, plan))
     return sp.Add(*values)
+
+
+def _unshifted(integrand: sp.Expr, model: Model, region: Region) -> sp.Expr:
+    """A function of x - θ with equal limits at fixed ends has the same integral for every θ, so θ gets a value."""
+    x, (theta, *others) = region[-1], region.only(model.theta)
+    with suppress(UnableError):
+        require(not (others or x.has_mass or x.outer or theta.has_mass) and len(model.x) == 1, "there is no shift")
+        shifted = require_analytic(integrand, region)
+        require(is_zero(shifted.diff(x.symbol) + shifted.diff(theta.symbol), region), "there is no shift")
+        low, high = (limit(shifted, x.symbol, upper, region) for upper in (False, True))
+        if not is_infinite(low) and is_zero(low - high, region):
+            return shifted.xreplace({theta.symbol: theta.inside()})
+    return integrand
 
 
 def portions(model: Model, joined: bool, cuts: Sequence[sp.Expr]) -> Iterator[tuple[Region, list[Cell]]]:

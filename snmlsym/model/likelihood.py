@@ -29,7 +29,7 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
-from snmlsym.exact.maxima import at_best_end
+from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Model, Point, fresh, inside
 from snmlsym.model.stationary import stationary_value
@@ -177,6 +177,7 @@ class Likelihood:
         jumps = expr.has(sp.Piecewise, sp.sign)
         spaces = [space.only(self.model.theta) for space in (self.model.closed_spaces if jumps else self.model.spaces)]
         climb = at_peak if effort is Effort.IMPLICIT else at_best_end
+        spaces = [space if any(v.outer for v in space) else Region(sorted(space, key=is_circle)) for space in spaces]
         values = [supremum(expr, space.symbols, region.plus(*space), climb) for space in spaces]
         best = sp.oo if sp.oo in values else extreme(sp.Max, values, region)
         cut = effort is Effort.ANALYTIC and best.has(sp.Max) and symbols_of(best)
@@ -215,7 +216,8 @@ class Likelihood:
             return False
         space, parts = self.model.space, sp.Tuple(*self.form.natural, self.form.cumulant)
         faces = (Variable.point(v.symbol, end) for v in space.only(self.model.theta) for end in v[1:3] if end.is_finite)
-        return not any(all(is_analytic(part, space.replaced(face)) for part in parts) for face in faces)
+        goes_on = (all(is_analytic(part, space.replaced(face)) for part in parts) for face in faces)
+        return any(map(is_circle, space)) or not any(goes_on)
 
     @cached_property
     def _closed_peak(self) -> sp.Expr:

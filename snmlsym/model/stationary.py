@@ -4,10 +4,14 @@ The log-likelihood is concave in the natural parameter. Where that has a regular
 therefore the maximum, and ball arithmetic only has to certify one.
 """
 
+from contextlib import suppress
+
 import sympy as sp
 
 from snmlsym.balls import Peak
+from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, canonical, is_analytic, is_infinite, is_zero, normal, require, roots
+from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.exact.polynomials import terms
 from snmlsym.model.model import Model, inside
 from snmlsym.model.structure import Form, Means, Vector
@@ -20,7 +24,11 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
         return peak
     for variable in box:  # a score equation that can be solved leaves one unknown fewer
         score, whole = exponent.diff(variable.symbol), region.plus(*box)
-        if len(box) > 1 and (root := _solution(score, variable, whole, whole)) is not None:
+        if len(box) > 1 and is_circle(variable):
+            with suppress(UnableError):
+                exponent = normal(sp.log(at_best_end(sp.exp(exponent), variable.symbol, whole)), whole)
+                box = box.without(variable.symbol)
+        elif len(box) > 1 and (root := _solution(score, variable, whole, whole)) is not None:
             box = box.without(variable.symbol)
             exponent = sp.Add(*terms(normal(exponent.xreplace({variable.symbol: root}), region.plus(*box))))
     return Peak(exponent, *(variable[:3] for variable in box))

@@ -193,6 +193,11 @@ def shortest_prefix(ledger: Ledger) -> Sample | None:
     return next((prefix for prefix in doubtful if _has_snml(found, prefix)), None)
 
 
+def _beside(model: Model, point: Point, steps: Sequence[int], fineness: int) -> list[Point]:
+    unit = sp.Rational(1, 1 if model.is_lattice else fineness)
+    return [tuple(value + step * unit for value in point) for step in steps]
+
+
 def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Point]]:
     """A prefix and two outcomes to spell witnesses with, the most promising first."""
     found = likelihood(ledger)
@@ -212,11 +217,10 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
         (near, *pair) for pair in zip(_aimed(found, near, -sp.S.One), _aimed(found, near, sp.Integer(2)), strict=False)
     ]
     if prefix and not found.model.supports:  # a support that moves may hold only outcomes near the prefix
-        y, z = (tuple(value + sp.Rational(step, 5) for value in prefix[0]) for step in (1, 3))
-        aimed = [(prefix, y, z)]
-    if given is None and found.form is None and len(prefix) == 1:  # a quantile stays put for the first few outcomes
-        longer = (*prefix, *(tuple(value + sp.Rational(step, 7) for value in prefix[0]) for step in (1, 3)))
-        plain.insert(1, (longer, *plain[0][1:]))
+        aimed = [(prefix, y, z) for y, z in (_beside(found.model, prefix[0], steps, 5) for steps in ((1, 3), (-1, 1)))]
+    if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes
+        longer = (*prefix, *_beside(found.model, prefix[0], (1, 3), 7))[:3]
+        plain.insert(len(prefix) == 1, (longer, *plain[0][1:]))
     return [*plain[:1], *aimed, *plain[1:]]
 
 
