@@ -112,7 +112,7 @@ def _variable(name: str, values: sp.Set, case: Case, region: Region) -> Variable
         lo, hi = (_with_values(end, case, region) for end in (values.start, values.end))
         return Variable(symbol, lo, hi, (not values.left_open, not values.right_open))
     lo, hi = (_with_values(end, case, region) for end in (values.start, values.stop - 1))
-    if not all(is_whole(end, region) for end in (lo, hi)):
+    if not all(is_integer_end(end, region) for end in (lo, hi)):
         raise InputError(f"The ends of the range of {name} must be integers. For an interval write [a, b].")
     return Variable.integers(symbol, lo, hi)
 
@@ -121,7 +121,7 @@ def _is_empty(variable: Variable, outer: Region) -> bool:
     return sign(variable.hi - variable.lo, outer) <= (NEGATIVE if all(variable.closed) else NONPOSITIVE)
 
 
-def is_whole(end: sp.Expr, region: Region) -> bool:
+def is_integer_end(end: sp.Expr, region: Region) -> bool:
     """Whether the end of a range is infinite, or an integer throughout the region."""
     integers = {variable.symbol: sp.Dummy(integer=True) for variable in region if variable.integer}
     return bool(end.is_infinite or end.xreplace(integers).is_integer)

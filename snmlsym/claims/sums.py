@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.balls import CertifiedSum
-from snmlsym.claims.scope import is_whole
+from snmlsym.claims.scope import is_integer_end
 from snmlsym.claims.slopes import end_value
 from snmlsym.errors import InputError
 from snmlsym.exact import NONNEGATIVE, Region, Variable, integral, positive, require, require_analytic, sign
@@ -66,7 +66,7 @@ def closed_forms(expr: sp.Expr, region: Region) -> sp.Expr:
         return expr.func(*(closed_forms(part, region) for part in expr.args))
     body, variable = opened(expr)
     index, lo, hi, _, integer = variable
-    if integer and not (is_whole(lo, region) and is_whole(hi, region)):
+    if integer and not (is_integer_end(lo, region) and is_integer_end(hi, region)):
         raise InputError("The limits of a sum or product must be integers. Declare their variables as in n='1..oo'.")
     inside = region.plus(variable)
     body = closed_forms(body, inside)

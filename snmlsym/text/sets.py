@@ -13,16 +13,24 @@ from snmlsym.text.tokens import quote, read_name
 
 _NAMED = {"R": sp.Interval(-sp.oo, sp.oo), "Z": sp.Range(-sp.oo, sp.oo)}
 _NAMED |= {"Reals": _NAMED["R"], "Integers": _NAMED["Z"]}
+_UNION = re.compile(r"∪|\bor\b|(?<=[)\]}])\s*[U|]\s*(?=[(\[{])")
 _AS_RANGE = {sp.S.Naturals0: sp.Range(sp.oo), sp.S.Naturals: sp.Range(1, sp.oo), sp.S.Integers: _NAMED["Z"]}
 
 
 def read_set(text: str, symbols: Symbols = ()) -> sp.Set:
-    """An interval, a finite set, or the integers a..b with both ends included.
+    """An interval, a finite set, the integers a..b with both ends included, or a union of these.
 
     >>> read_set("(0, 1]"), read_set("0..5")
     (Interval.Lopen(0, 1), Range(0, 6, 1))
     """
-    return Reader(text, symbols).read(_set)
+    reader = Reader(text, symbols)  # the limits on length hold for the whole text
+    if len(parts := _UNION.split(text)) == 1:
+        return reader.read(_set)
+    members = [Reader(part, symbols).read(_set) for part in parts]
+    union = build(sp.Union, *members)
+    if union.has(sp.Interval) and any(isinstance(one, sp.FiniteSet) for one in members) != union.has(sp.FiniteSet):
+        raise InputError(f"{quote(text)} is ambiguous. For a point mass use atoms, and for a closed end a bracket.")
+    return union
 
 
 def _set(reader: Reader) -> sp.Set:
@@ -89,6 +97,8 @@ def write_set(domain: sp.Set) -> str:
     ('0..oo', '[0, 1)')
     """
     domain = _AS_RANGE.get(domain, domain)
+    if isinstance(domain, sp.Union):
+        return " ∪ ".join(map(write_set, domain.args))
     if isinstance(domain, sp.Range) and domain.step == 1:
         return f"{plain(domain.start)}..{plain(domain.stop - 1)}"
     return plain(domain)

@@ -107,6 +107,7 @@ def test_long_sequences():
         ("0..oo", sp.Range(sp.oo)),
         ("-oo..oo", sp.Range(-sp.oo, sp.oo)),
         ("0..n", sp.Range(0, n + 1)),
+        ("(-oo, -1] ∪ [1, oo)", sp.Interval(-sp.oo, -1) | sp.Interval(1, sp.oo)),
     ],
 )
 def test_sets_both_ways(text, expected):
@@ -116,11 +117,26 @@ def test_sets_both_ways(text, expected):
 
 def test_named_sets():
     assert read_set("R") == read_set("ℝ") == read_set("[-∞, inf]") == sp.S.Reals
+    assert read_set("(0,1)U(2,3)") == read_set("(0, 1) or (2, 3)") == read_set("(2,3) | (0,1)") != read_set("(0, 3)")
     assert [write_set(s) for s in (sp.S.Naturals, sp.S.Naturals0, sp.S.Integers)] == ["1..oo", "0..oo", "-oo..oo"]
 
 
 @pytest.mark.parametrize(
-    "text", ["5..4", "(1, 1)", "[2, 1]", "[n, n - 1]", "oo..oo", "{}", "0.5..3", "{oo}", "(0, 1", "N"]
+    "text",
+    [
+        "5..4",
+        "(1, 1)",
+        "[2, 1]",
+        "[n, n - 1]",
+        "oo..oo",
+        "{}",
+        "0.5..3",
+        "{oo}",
+        "(0, 1",
+        "N",
+        "(0, 1) ∪",
+        "{0} ∪ (0, 1)",
+    ],
 )
 def test_not_a_set(text):
     with pytest.raises(InputError):
