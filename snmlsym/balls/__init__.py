@@ -3,7 +3,7 @@
 from . import peaks  # noqa: F401  (it adds its rule)
 from .enclosure import compare, decimal, enclose
 from .nodes import CertifiedIntegral, CertifiedSum, Peak, ZetaDerivative, certified, with_zeta_derivatives
-from .ranges import diverges, limit
+from .ranges import diverges, is_dear
 from .working import precision
 
 __all__ = [
@@ -16,7 +16,7 @@ __all__ = [
     "decimal",
     "diverges",
     "enclose",
-    "limit",
+    "is_dear",
     "precision",
     "with_zeta_derivatives",
 ]

@@ -13,6 +13,7 @@ from ..errors import InputError, LimitError, UnableError
 from .nodes import Peak
 from .programs import constant, formula, normal, rational
 from .quadrature import GUARD
+from .ranges import is_dear
 from .values import Value, ball, sign
 from .working import precision
 
@@ -116,7 +117,7 @@ def compare(a: Any, b: Any, digits: int = 60) -> int | None:
     """
     a, b = _closed(a), _closed(b)
     most = min(_bits(digits, a), _bits(digits, b))
-    bits = min(17 if a.has(Peak) or b.has(Peak) else 25, most)  # enough to show the balls too, without a second pass
+    bits = min(17 if is_dear(a) or is_dear(b) else 25, most)  # enough to show the balls too, without a second pass
     while True:
         try:
             left, right = _value(a, bits + 3), _value(b, bits + 3)
@@ -141,7 +142,7 @@ def decimal(value: Any, digits: int) -> str:
     ('0.093023', '0.25', '3.30e-434295')
     """
     expr = _closed(value)
-    result = _enclosed(expr, _bits(digits, expr) + (1 if expr.has(Peak) else 10))  # more would round better
+    result = _enclosed(expr, _bits(digits, expr) + (1 if is_dear(expr) else 10))  # more would round better
     if result.is_zero():
         return "0"
     with precision(ceil(digits * log2(10)) + GUARD):

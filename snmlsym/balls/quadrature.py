@@ -7,6 +7,7 @@ from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
 from math import inf, log2
+from typing import Any
 
 from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_poly
 
@@ -86,7 +87,7 @@ def _summation(n: int, length: int, bits: int) -> list[tuple[arb, arb]]:
         return [(x, above(x) / below(x)) for x, _ in _gauss(n, ctx.prec)]
 
 
-def _log2(size: arb) -> float:
+def magnitude(size: arb) -> float:
     """About log2 of an upper bound, to rank errors of any size."""
     if not size.is_finite():
         return inf
@@ -102,40 +103,70 @@ def attempt(f: Function, z: Value) -> Value:
         return NAN
 
 
-class Quadrature:
+def rule(
+    low: fmpq, high: fmpq, discrete: bool, degree: int, ellipse: int = ELLIPSE
+) -> tuple[list[tuple[arb, arb]], arb]:
+    """Nodes and weights that are exact up to at least that degree, and the error for a function bounded by 1.
+
+    A function bounded by M on the ellipse of size R is within 2 M R**-d / (R - 1) of a polynomial of degree d
+    (Bernstein). A sum's panel is centred on its integers.
+    """
+    centre, radius = (low + high - int(discrete)) / 2, (high - low) / 2
+    n = degree + 1 if discrete else degree // 2 + 1
+    n += -n % max(2, 1 << max(n.bit_length() - 3, 0))  # few sizes, so that rules are reused
+    plain = _summation(n, int((high - low).p), ctx.prec) if discrete else _gauss(n, ctx.prec)
+    distance = arb(2) / (ellipse - 1) / arb(ellipse) ** (n - 1 if discrete else 2 * n - 1)
+    error = distance * (2 + sum(abs(w) for _, w in plain)) * radius
+    return [(centre + radius * x, w * radius) for x, w in plain], error
+
+
+class Adaptive:
     """The total of some parts, with an error of about 2**-goal times the total of their sizes."""
+
+    def __init__(self, goal: int) -> None:
+        self.goal, self.done, self.scale = goal, arb(0), arb(0)
+        self.queue: list[tuple[float, int, Any, Value]] = []
+        self.serials = count()
+
+    def _settle(self, steps: int, refine: Callable[[Any, Value], None]) -> Value:
+        """Hand the worst part and its enclosure to `refine`, which finishes it or queues others in its place."""
+        for _ in range(steps):
+            if not self.queue or not self.done.is_finite():
+                return self.done
+            known = self.scale + sum(abs(entry[3]).abs_lower() for entry in self.queue[:8] if entry[3].is_finite())
+            if -self.queue[0][0] <= magnitude(known) - self.goal + 1:
+                rest = sum((entry[3] for entry in self.queue), arb(0))
+                if rest.rad() * 2**self.goal <= known:
+                    return self.done + rest
+            refine(*heappop(self.queue)[2:])
+        raise UnableError("A sum or integral needs too many pieces. It may oscillate, or be zero or singular inside.")
+
+    def _push(self, part: Any, value: Value) -> None:
+        # Among equal errors the newest goes first, so that a singular point is found at once.
+        heappush(self.queue, (-magnitude(value.rad() if value.is_finite() else NAN), -next(self.serials), part, value))
+
+    def _finish(self, value: Value) -> None:
+        self.done += ball(value)
+        self.scale += ball(value).abs_upper()
+
+
+class Quadrature(Adaptive):
+    """Sums and integrals over one variable."""
 
     def __init__(self, goal: int | None, like: Value) -> None:
         """Without a goal it only looks for a rough bound. `like` is complex if the parameters are."""
-        self.goal, self.is_rough, self.like = goal or 4, goal is None, like
-        self.done, self.scale = arb(0), arb(0)
-        self.queue: list[tuple[float, int, Part, Value]] = []
-        self.serials, self.blocks, self.panels = count(), 0, 0
+        super().__init__(goal or 4)
+        self.is_rough, self.like, self.blocks, self.panels = goal is None, like, 0, 0
 
     def total(self, parts: list[Part]) -> Value:
         for part in parts:
             if not part.discrete:
                 part.f(arb(part.low + fmpq(3, 7)))  # an integrand that is not real says so at once
             self._add(part)
-        for _ in range(80 if self.is_rough else MAX_STEPS):
-            if not self.queue or not self.done.is_finite():
-                return self.done
-            known = self.scale + sum(abs(entry[3]).abs_lower() for entry in self.queue[:8] if entry[3].is_finite())
-            if -self.queue[0][0] <= _log2(known) - self.goal + 1:
-                rest = sum((entry[3] for entry in self.queue), arb(0))
-                if rest.rad() * 2**self.goal <= known:
-                    return self.done + rest
-            _, _, part, value = heappop(self.queue)
-            self._extend(part, value) if part.high is None else self._refine(part, value)
-        raise UnableError("A sum or integral needs too many pieces. It may oscillate, or be zero or singular inside.")
-
-    def _push(self, part: Part, value: Value) -> None:
-        # Among equal errors the newest goes first, so that a singular point is found at once.
-        heappush(self.queue, (-_log2(value.rad() if value.is_finite() else NAN), -next(self.serials), part, value))
-
-    def _finish(self, value: Value) -> None:
-        self.done += ball(value)
-        self.scale += ball(value).abs_upper()
+        return self._settle(
+            80 if self.is_rough else MAX_STEPS,
+            lambda part, value: (self._extend if part.high is None else self._refine)(part, value),
+        )
 
     def _add(self, part: Part, inherited: arb = NAN) -> None:
         """Queue a part with its first, cheap enclosure."""
@@ -181,7 +212,6 @@ class Quadrature:
         if part.discrete and length <= 32 + self.goal + self.goal**2 // 100:  # cheaper than the weights of a rule
             self._finish(direct_sum(part.f, int(part.low.p), int(part.high.p)))
             return
-        # A sum's panel is centred on its integers.
         centre, radius = (part.low + part.high - int(part.discrete)) / 2, length / 2
         if part.bound is None:
             part = self._sampled(part, centre, length)
@@ -196,10 +226,11 @@ class Quadrature:
                 return
         if bound < enough:
             self.panels += 1
-            degree = int(max(_log2(bound) - _log2(typical) + self.goal + 8, 2) / log2(ELLIPSE))
+            degree = int(max(magnitude(bound) - magnitude(typical) + self.goal + 8, 2) / log2(ELLIPSE))
             for bits in part.bits, 2 * part.bits:  # the centre may have needed less than other points
                 with precision(bits):
-                    value = self._rule(part, centre, radius, degree)
+                    nodes, error = rule(part.low, part.high, part.discrete, degree)
+                    value = sum(w * ball(part.f(x)) for x, w in nodes) + spread(error * bound, self.like)
                 if self.is_rough or value.rad() * 2**self.goal < typical * length:
                     break
             self._finish(value)
@@ -248,16 +279,3 @@ class Quadrature:
         model = attempt(f, Disc.around(arb(centre), arb(radius * _MAJOR)))
         bounds = [plain, model.bound() if isinstance(model, Disc) else ball(model)]
         return min((bound.abs_upper() for bound in bounds if bound.is_finite()), default=NAN)
-
-    def _rule(self, part: Part, centre: fmpq, radius: fmpq, degree: int) -> Value:
-        """A rule that is exact up to at least that degree, with its error.
-
-        A function bounded by M on the ellipse is within 2 M R**-d / (R - 1) of a polynomial of degree d (Bernstein).
-        """
-        n = degree + 1 if part.discrete else degree // 2 + 1
-        n += -n % max(2, 1 << max(n.bit_length() - 3, 0))  # few sizes, so that rules are reused
-        rule = _summation(n, int((2 * radius).p), ctx.prec) if part.discrete else _gauss(n, ctx.prec)
-        assert part.bound is not None
-        distance = 2 * part.bound / (ELLIPSE - 1) / arb(ELLIPSE) ** (n - 1 if part.discrete else 2 * n - 1)
-        error = distance * (2 + sum(abs(w) for _, w in rule))
-        return (sum(w * ball(part.f(centre + radius * x)) for x, w in rule) + spread(error, self.like)) * radius

@@ -13,6 +13,7 @@ from .discs import Disc
 from .monomials import growth, is_summable
 from .nodes import Peak
 from .pieces import Piece, inside, order, pieces
+from .planes import double_integral
 from .programs import RULES, Exact, Point, evaluate, formula, rational, symbols_of
 from .quadrature import GUARD, Function, NestedRangeError, Part, Quadrature, attempt, direct_sum, expansion
 from .series import Series, Term, definite
@@ -202,6 +203,21 @@ def _total(node: sp.Expr, point: Point) -> Value:
     return Quadrature(None, like).total(parts) * side
 
 
+def _closed_total(node: sp.Expr) -> Value:
+    """One variable at a time, or failing that an integral of one other integral as a whole."""
+    try:
+        return _total(node, {})
+    except UnableError:
+        _, f, *outer = _outermost(node)
+        rest, nested = f.as_independent(sp.Integral, as_Add=False)
+        if not (isinstance(node, sp.Integral) and isinstance(nested, sp.Integral)):
+            raise
+        outside, g, *inner = _outermost(nested)
+        if sp.Tuple(rest, outside, g, *inner, *outer).has(*BINDERS) or inner[0] == outer[0]:
+            raise
+    return double_integral(rest * outside * g, inner, outer)
+
+
 def _sum_or_integral(node: sp.Expr, point: Point, exact: bool) -> Value:
     point = {symbol: point[symbol] for symbol in symbols_of(node)}
     known = {symbol: formula(value) for symbol, value in point.items() if isinstance(value, fmpq | Exact)}
@@ -222,7 +238,7 @@ def _sum_or_integral(node: sp.Expr, point: Point, exact: bool) -> Value:
         elif bits >= ctx.prec or ball(value).rel_accuracy_bits() >= ctx.prec - GUARD:
             return value
     try:
-        return found.setdefault(ctx.prec, _total(node, point))
+        return found.setdefault(ctx.prec, _closed_total(node))
     except UnableError as error:
         found[ctx.prec] = type(error)(*error.args)  # without its traceback
         raise
@@ -270,23 +286,6 @@ def diverges(node: Any) -> bool:
     return False
 
 
-def limit(expr: sp.Expr, x: sp.Symbol, point: Any, side: str | int = "+") -> sp.Expr | None:
-    """oo, -oo or 0 if that is proved to be the limit, else None. `side` is "+" or 1 from above, "-" or -1 from below.
-
-    >>> x = sp.Symbol("x")
-    >>> limit(x * sp.log(x), x, 0, "+"), limit(x - sp.loggamma(x), x, sp.oo), limit(sp.cos(x), x, 0)
-    (0, -oo, None)
-    """
-    point, u = sp.sympify(point, strict=True), sp.Dummy("u", positive=True)
-    if side not in ("+", "-", 1, -1):
-        raise InputError('The side of a limit is "+" or "-".')
-    if (expr.free_symbols - {x}) | point.free_symbols:
-        return None
-    path = sp.sign(point) * u if point.is_infinite else _exact(point) + (1 if side in ("+", 1) else -1) / u
-    with precision(24 + GUARD), suppress(UnableError):
-        if term := _leading(_function(_substitute(_exact(expr), x, path), u, {})):
-            if growth(term[0]) < 0 or sign(term[1]) == 0:
-                return sp.S.Zero
-            if growth(term[0]) > 0 and (direction := sign(term[1])):
-                return direction * sp.oo
-    return None
+def is_dear(expr: sp.Expr) -> bool:
+    """Whether each digit takes long: it holds a `Peak`, or an integral over two variables that do not separate."""
+    return expr.has(Peak) or any(_outermost(node)[1].has(sp.Integral) for node in expr.atoms(sp.Integral))

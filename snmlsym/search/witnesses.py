@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls import Peak, compare, decimal
+from snmlsym.balls import Peak, compare, decimal, is_dear
 from snmlsym.errors import InputError, UnableError
 from snmlsym.exact import Plan, Region, Variable, is_infinite, remembered, roots
 from snmlsym.exact.floats import rough
@@ -19,7 +19,7 @@ from snmlsym.model.ranges import ranges
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import partial_plan
 
-SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for values with an estimate that has no formula
+SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
 _SMALL = [*map(sp.Integer, (0, 1, 2, 3, 5, -1, -2, 4, -3))]
 _PLACES = [sp.S.One, sp.Rational(1, 3), sp.Integer(3), sp.Rational(1, 7), sp.Integer(7)]
 _FAR = sp.Integer(49)
@@ -120,7 +120,8 @@ def integrator(found: Likelihood, used: list[Plan]) -> Integrator:
 
     def integrate(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
         hopeful = found.form is None or set(symbols) == set(found.model.theta) and not _is_stubborn(found)
-        plan = partial_plan(integrand, tuple(symbols), region, found.hints) if hopeful else ()
+        is_area = sum(not variable.has_mass for variable in region.only(symbols)) > 1  # one step saves a dimension
+        plan = partial_plan(integrand, tuple(symbols), region, found.hints, int(hopeful)) if hopeful or is_area else ()
         used.extend([plan] * (bool(plan) and plan not in used))
         return planned([plan] * bool(plan), integrand, symbols, region)
 
@@ -144,7 +145,10 @@ def _is_finite(value: Callable[[], sp.Expr]) -> bool | None:
 
 
 def _has_snml(found: Likelihood, prefix: Sample) -> bool:
-    values = (lambda: found.pieces(prefix, Region(), ())[0][1], lambda: found.normalizer(prefix, 1, Region()))
+    values = (
+        lambda: found.pieces(prefix, Region(), ())[0][1],
+        lambda: found.normalizer(prefix, 1, Region(), integrator(found, [])),
+    )
     return all(map(_is_finite, values))
 
 
@@ -249,11 +253,14 @@ def witnesses(
         sequences = tuple(tuple({"y": y, "z": z}[letter] for letter in word) for word in spelling)
         with suppress(UnableError, InputError):
             used: list[Plan] = []
-            values = getattr(Definitions(found, prefix, integrator(found, used)), WITNESSES[statement])(*sequences)
+            definitions = Definitions(found, prefix, integrator(found, used))
+            definitions.onward(())  # the checker needs its plans too
+            values = getattr(definitions, WITNESSES[statement])(*sequences)
             if compare(values[0], values[1], digits) not in (-1, 1):
                 agreed.append(True)
             else:
-                shown = _shown(values[0], values[1], COSTLY_DIGITS if _is_implicit(found) else SHOWN_DIGITS)
+                costly = _is_implicit(found) or is_dear(sp.Tuple(*values))
+                shown = _shown(values[0], values[1], COSTLY_DIGITS if costly else SHOWN_DIGITS)
                 yield (
                     f"witness_{statement}",
                     prefix,

@@ -34,7 +34,6 @@ from snmlsym.balls import (
     certified,
     diverges,
     enclose,
-    limit,
     precision,
 )
 from snmlsym.errors import InputError, LimitError, UnableError
@@ -268,14 +267,6 @@ def test_refusals(node, error):
         enclose(node, 6)
 
 
-def test_limit():
-    assert limit(sp.loggamma(x) - x * log(x), x, oo, "-") == -oo
-    assert limit(1 / (exp(x) - 1), x, 0, "-") == -oo
-    assert limit(x**100 * exp(x), x, -oo, "+") == 0
-    assert limit(x * sin(x), x, oo, "-") is None
-    assert limit(sin(x) / x, x, 0, "+") is None
-
-
 def test_certified_nodes_evaluate_through_enclose():
     plain = Sum(y**x * exp(-y) / factorial(x), RIGHT)
     node = certified(plain)
@@ -317,6 +308,6 @@ def test_squares_of_error_functions_cancel_in_a_tail():
     holds(Integral(exp(x**2) * (erf(x) ** 2 + 2 * erf(x) + 1), (x, -oo, 0)), log(2) / sqrt(pi), 15)
 
 
-def test_an_inner_infinite_range_in_an_outer_tail_is_refused_at_once():
+def test_an_inner_infinite_sum_in_an_outer_tail_is_refused_at_once():
     with pytest.raises(UnableError, match="inner"):
-        enclose(Integral(exp(-x - y) / (1 + x * y), (y, 0, oo), RIGHT))
+        enclose(Integral(Sum(exp(-x - y) / (1 + x * y), (y, 0, oo)), RIGHT))

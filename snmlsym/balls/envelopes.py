@@ -1,0 +1,56 @@
+"""An integrand as powers times one exponential, in which large terms can cancel. It serves only for bounds."""
+
+from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy as sp
+from flint import arb, fmpq
+
+from .programs import Point, evaluate, rational
+from .values import NAN, Value, ball, sign, spread
+
+
+class Envelope(NamedTuple):
+    """f = exp(exponent) prod(base**power), wherever all of the positives have a positive real part."""
+
+    parts: sp.Tuple  # the exponent, the bases and the positives, so that one program computes them all
+    powers: list[fmpq]
+    remainders: list[sp.Symbol]  # in the exponent, for analytic functions of modulus at most 1/12
+
+    def at(self, point: Point) -> tuple[Value, list[tuple[Value, fmpq]]]:
+        """The exponent, and each base with its power."""
+        remainder = spread(arb(fmpq(1, 12)), sum(map(ball, point.values())))
+        exponent, bases, positives = evaluate(self.parts, point | dict.fromkeys(self.remainders, remainder))
+        return exponent if all(sign(z) == 1 for z in positives) else NAN, list(zip(bases, self.powers, strict=True))
+
+
+@lru_cache(maxsize=64)
+def envelope(f: sp.Expr) -> Envelope:
+    """Gamma functions go by Stirling's formula at z + 1, whose remainder is at most 1 / (12 Re(z + 1)) (Binet).
+
+    >>> x = sp.Symbol("x")
+    >>> envelope(sp.sqrt(x) * 2**x * sp.exp(-x)).parts
+    (-x + x*log(2), (x,), (2,))
+    """
+    positives: list[sp.Expr] = []
+    remainders: dict[sp.Expr, sp.Symbol] = defaultdict(sp.Dummy)
+
+    def log(z: sp.Expr) -> sp.Expr:
+        if z.func is sp.gamma and z.free_symbols:
+            (z,) = z.args
+            return (z + sp.S.Half) * sp.log(z + 1) - z - 1 + sp.log(2 * sp.pi) / 2 + remainders[z] - log(z)
+        positives.append(z)
+        return sp.log(z)
+
+    exponent, powers = sp.S.Zero, defaultdict[sp.Expr, fmpq](fmpq)
+    for factor in sp.Mul.make_args(f):
+        base, power = factor.args if factor.is_Pow and factor.free_symbols else (factor, sp.S.One)
+        if factor.func is sp.exp:
+            exponent += factor.exp
+        elif power.is_Rational and not (base.func is sp.gamma and base.free_symbols):
+            powers[base] += rational(power)
+        else:
+            exponent += power * log(base)
+    parts = sp.Tuple(exponent, sp.Tuple(*powers), sp.Tuple(*positives))
+    return Envelope(parts, [*powers.values()], [*remainders.values()])
