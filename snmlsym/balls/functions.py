@@ -1,5 +1,6 @@
 """SymPy's functions in terms of the arithmetic of values and of the special functions."""
 
+from functools import partial
 from math import comb, factorial
 from typing import Any
 
@@ -31,6 +32,7 @@ from .values import (
     multiply,
     power,
     sign,
+    spread,
     step,
 )
 
@@ -118,9 +120,22 @@ def _zeta_of(s: Value, a: Value = None) -> Value:
     return special(ZetaDerivative, ZERO, s) if a is None else special(sp.zeta, s, a)
 
 
+def _bessel(function: Any, order: Value, z: Value) -> Value:
+    """I or J. For an order that varies in the right half plane, by the power series in z: from any term on, the later
+    ones are at most that term times those of exp|q / (order + 1)|."""
+    if not isinstance(order, Model) or order.is_constant or sign(ball(order) if order.is_wide else order) != 1:
+        return special(function, order, z)
+    q, terms = z * z * fmpq(1 if function is sp.besseli else -1, 4), [ONE]
+    for k in map(fmpq, range(1, 9)):
+        terms.append(terms[-1] * divide(q, (order + k) * k))
+    terms[-1] *= spread(abs(ball(divide(q, order + ONE))).exp(), ball(terms[-1]))
+    return power(z * HALF, order) * gamma(order + ONE, -ONE) * add(*terms)
+
+
 FUNCTIONS: dict[Any, Any] = {
     sp.Tuple: lambda *values: values,
     **{f: lambda *arguments, f=f: special(f, *arguments) for f in SPECIAL},
+    **{f: partial(_bessel, f) for f in (sp.besseli, sp.besselj)},
     sp.Add: add,
     sp.Mul: multiply,
     sp.Pow: power,

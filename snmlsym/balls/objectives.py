@@ -269,7 +269,7 @@ def representative(value: Value, ends: Ends = (None, None)) -> Value:
     return ball(value).real.mid()
 
 
-def tidy(c: arb, tolerance: float = 2**-42) -> fmpq:
-    """A rational near c, with a small denominator if there is one."""
+def tidy(c: arb, tolerance: float = 2**-42) -> Value:
+    """A simple fraction near c, or else c as a ball, whose functions carry no formulas that would swell."""
     nearest = fmpq((c * 5040 + 0.5).mid().floor().fmpz(), 5040)
-    return nearest if abs(c - nearest) < tolerance else c.fmpq()
+    return nearest if abs(c - nearest) < tolerance else c

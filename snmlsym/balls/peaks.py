@@ -21,7 +21,7 @@ from .working import precision
 _MEAN, _FAR = sp.Dummy("mean", real=True), sp.Dummy("w", positive=True)
 
 
-def _fit(distances: Vector, xs: Vector) -> tuple[fmpq, fmpq, fmpq, fmpq]:
+def _fit(distances: Vector, xs: Vector) -> tuple[fmpq, fmpq, Value, Value]:
     """a, b, c and d for which c x**a log(x)**b + d is near the three distances."""
     logs = arb_mat([[x.log(), x.log().log(), 1] for x in xs])
     fit = logs.solve(arb_mat([[abs(d).log()] for d in distances]), nonstop=True)

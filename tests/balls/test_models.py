@@ -27,6 +27,8 @@ OUTER = [
     lambda z: sp.besselj(1, z),
     lambda z: sp.hyper([R(1, 3)], [R(5, 2)], z),
     sp.erfi,
+    lambda z: sp.besseli(z, 3),
+    lambda z: sp.besselj(z, 1 + 1 / x),
     lambda z: sp.besseli(R(1, 3), z),
     lambda z: sp.besselk(R(4, 3), z),
     lambda z: sp.besselk(0, z),

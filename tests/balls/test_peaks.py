@@ -185,3 +185,24 @@ def test_a_tail_in_which_the_hessian_cancels():
     """The maximum is -1 - 2 log(1 + sqrt(x))."""
     peak = Peak(log(t) + log(k) - log(t + k) - t * x - k, (t, 0, oo), (k, 0, oo))
     close(Integral(exp(2 * (peak + 1)), (x, 1, oo)), mpmath.mpf(1) / 6, 12)
+
+
+@pytest.mark.parametrize(
+    ("term", "past", "box", "expected"),
+    [
+        (t - x - 2 * log(1 + exp(t - x)), (0, 1), (-oo, oo), "0.0647290874537661"),
+        (log(t) + (t - 1) * log(x) - x**t, (2,), (0, oo), "0.1996990588429478"),
+    ],
+    ids=["logistic location", "weibull shape"],
+)
+def test_tails_whose_estimate_has_irrational_coefficients(term, past, box, expected):
+    """The expected values come from mpmath's `findroot` on the score, inside `quad`."""
+    peak = Peak(term + sum(term.subs(x, y) for y in past), (t, *box))
+    close(Integral(exp(peak), (x, *box)), mpmath.mpf(expected), 12)
+
+
+def test_a_bessel_function_whose_order_grows():
+    """DLMF 10.23.3, and the generating function of I at 3."""
+    assert enclose(sp.besselj(0, 9) ** 2 + 2 * Sum(sp.besselj(x, 9) ** 2, (x, 1, oo)), 25).contains(arb(1))
+    total = besseli(0, 2) + Sum((3**x + 3**-x) * besseli(x, 2), (x, 1, oo))
+    assert enclose(total, 25).overlaps(enclose(exp(3 + R(1, 3)), 40))
