@@ -61,6 +61,12 @@ def test_gamma_with_two_parameters_to_22_digits():
     close(SNML(FAMILIES["gamma"]).prob([2], given=[1, 5]), "0.1624968821252396525431169")
 
 
+def test_a_tail_in_which_the_mean_grows_exponentially():
+    """The estimate falls like exp(-x), and the integrand only like 1 / x**2."""
+    hyperbolic = family(exp(-t * cosh(x)) / (2 * sp.besselk(0, t)), LINE, POSITIVE)
+    close(SNML(hyperbolic).prob([2], given=[1]), "0.06522834612585687795036016")
+
+
 def test_the_normalizer_one_step_ahead():
     """For the hyperbolic secant the estimate is the arctangent of the mean."""
 

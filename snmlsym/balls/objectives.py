@@ -10,43 +10,13 @@ from flint import acb_poly, arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
 from .discs import Disc
+from .newton import Climber, Ends, Jet, Vector, dot, solve
 from .nodes import Peak, with_zeta_derivatives
 from .patches import centres, patch, substituted
 from .pieces import switches
 from .programs import Point, evaluate
 from .series import Series, definite
-from .values import HALF, NAN, ONE, ZERO, Value, ball, divide, sign, spread
-
-Vector = list[Value]
-Jet = tuple[Value, Vector, list[Vector]]  # a value, the gradient and the Hessian
-Ends = tuple[Value, Value]  # None is infinite
-
-
-def _solve(matrix: list[Vector], vector: Vector) -> Vector:
-    """Gaussian elimination. A definite matrix needs no pivoting."""
-    if not vector:
-        return []
-    (pivot, *row), *others = matrix
-    inverse = divide(ONE, pivot)
-    row, first = [entry * inverse for entry in row], vector[0] * inverse
-    reduced = [[entry - other[0] * above for entry, above in zip(other[1:], row, strict=True)] for other in others]
-    rest = _solve(reduced, [entry - other[0] * first for entry, other in zip(vector[1:], others, strict=True)])
-    return [first - _dot(row, rest), *rest]
-
-
-def _dot(first: Vector, second: Vector) -> Value:
-    return sum((a * b for a, b in zip(first, second, strict=True)), ZERO)
-
-
-def _placed(w: arb, ends: Ends) -> tuple[arb, arb]:
-    """A point between the ends for any real w, and its derivative by w."""
-    low, high = ends
-    if low is None and high is None:
-        return w.sinh(), w.cosh()
-    if low is None or high is None:
-        return (ball(low) + w.exp(), w.exp()) if high is None else (ball(high) - w.exp(), -w.exp())
-    width = ball(high - low)
-    return ball(low) + width / (1 + (-w).exp()), width / (2 + 2 * w.cosh())
+from .values import HALF, NAN, ONE, Value, ball, divide, sign, spread
 
 
 def _linear_root(g: sp.Expr, theta: sp.Symbol) -> sp.Expr | None:
@@ -98,8 +68,8 @@ class Objective:
             self.part = sp.Add(*(term for term in own if not term.is_polynomial(*self.thetas)))
             self.rest, self.centres = self._derivatives(f - self.part), centres(self.part, *self.thetas)
             self.other_kinks = self._kinks(f - self.part)
-        self.last = [arb(0.25)] * len(self.thetas)  # where the last search ended, which only saves time
-        self.tails: dict[Hashable, tuple[int, list[Ends], Vector]] = {}  # the same for `_estimates`
+        self.climber = Climber()
+        self.tails: dict[Hashable, tuple[int, list[Ends], Vector]] = {}  # guesses, which only save time
 
     def _kinks(self, f: sp.Expr) -> list[sp.Expr]:
         return [g for _, g, branches in switches(f) if branches and g.has(*self.limits)]
@@ -147,50 +117,15 @@ class Objective:
 
     def search(self, point: Point) -> Vector | None:
         """Near a stationary point, for exact real parameters. Nothing rests on this."""
-        box = list(map(self.ends, self.thetas))
-        for start in self.last, [arb(0.25)] * len(box):
-            if found := self._climb(start, point, box):
-                self.last, thetas = found
-                return thetas
-        return None
-
-    def _climb(self, w: Vector, point: Point, box: list[Ends]) -> tuple[Vector, Vector] | None:
-        def visit(w: Vector) -> tuple[Vector, Vector, Vector, Jet]:
-            places = [_placed(v, ends) for v, ends in zip(w, box, strict=True)]
-            thetas = [theta.mid() for theta, _ in places]
-            return w, thetas, [slope for _, slope in places], self.jet(thetas, point)
-
-        here, reach, boost = visit(w), arb(1), 1
-        for _ in range(150):
-            w, thetas, slopes, (height, gradient, hessian) = here
-            if not all(ball(g).is_finite() for g in (height, *gradient)):
-                return None
-            newton = _solve([[ball(h).mid() for h in row] for row in hessian], [ball(g).mid() for g in gradient])
-            step = [(-s / slope).mid() for s, slope in zip(newton, slopes, strict=True)]
-            length: arb = sum(map(abs, step))
-            if length < arb(2) ** (-ctx.prec // 3):
-                return w, [(theta - s).mid() for theta, s in zip(thetas, newton, strict=True)]
-            if not length.is_finite() or _dot(newton, gradient) > 0:  # not concave here, so go uphill
-                step = [(g * slope).mid() for g, slope in zip(gradient, slopes, strict=True)]
-                length, factor = sum(map(abs, step)), reach / sum(map(abs, step))
-            else:  # on an exponential slope Newton's steps stay near 1, so they are stretched
-                boost = 2 * boost if length > 0.4 else 1
-                factor = min(arb(max(boost // 4, 1)), (reach / length).mid())
-            there = visit([(v + factor * s).mid() for v, s in zip(w, step, strict=True)])
-            if ball(there[3][0]).is_finite() and not ball(there[3][0]) < height:
-                here, reach = there, 2 * reach if factor * length > reach / 2 else reach
-            else:
-                reach, boost = (factor * length / 4).mid(), 1
-            if not arb(2) ** (-ctx.prec // 3) < reach < 2**14:
-                return None
-        return None
+        place = float(sum(value.asinh() for value in point.values()))
+        return self.climber.top(lambda thetas: self.jet(thetas, point), list(map(self.ends, self.thetas)), place)
 
     def improve(self, thetas: Vector, point: Point, rounds: int, box: list[Ends]) -> Vector:
         """Newton's steps on models, each of which doubles the number of right terms. Nothing rests on this."""
         for _ in range(rounds):
             _, gradient, hessian = self.jet(thetas, point, range(1, 3))
             thetas = [
-                representative(t - s, ends) for t, s, ends in zip(thetas, _solve(hessian, gradient), box, strict=True)
+                representative(t - s, ends) for t, s, ends in zip(thetas, solve(hessian, gradient), box, strict=True)
             ]
         return thetas
 
@@ -198,7 +133,7 @@ class Objective:
         """As `certify` for real variables, where each derivative has opposite signs on its own two faces of a box
         (Poincaré-Miranda). This bears cancellation in the Hessian."""
         height, gradient, hessian = self.jet(thetas, point)
-        units, radii = zip(*map(_size, _solve(hessian, gradient)), strict=True)
+        units, radii = zip(*map(_size, solve(hessian, gradient)), strict=True)
         if not all(radius < 2**64 for radius in radii):
             return None
         if all(radius.is_zero() for radius in radii):
@@ -213,7 +148,7 @@ class Objective:
                     widths[i] = max(2 * width, max(widths) / 2)
                     break
             else:
-                return height + _dot([*map(_convex, self.gradient(around, point))], offsets), around
+                return height + dot([*map(_convex, self.gradient(around, point))], offsets), around
         return None
 
     def certify(self, thetas: Vector, point: Point) -> tuple[Value, Vector] | None:
@@ -223,19 +158,19 @@ class Objective:
         then it holds exactly one stationary point. That point is analytic in the parameters, and real when they are.
         """
         height, gradient, hessian = self.jet(thetas, point)
-        steps = _solve(hessian, gradient)
+        steps = solve(hessian, gradient)
         like = sum(ball(v.leading()[1] if isinstance(v, Series) else v) for v in point.values())
         for _ in range(2):
             sizes = [_size(step) for step in steps]
-            radii = [2 * radius + arb(2) ** (-4 * ctx.prec) for _, radius in sizes]
+            radii = [arb(2) ** (-4 * ctx.prec) if radius.is_zero() else 2 * radius for _, radius in sizes]
             offsets = [unit * spread(radius, like) for (unit, _), radius in zip(sizes, radii, strict=True)]
             around = [theta + offset for theta, offset in zip(thetas, offsets, strict=True)]
             hessian = [[_convex(entry) for entry in row] for row in self.jet(around, point, range(2, 3))[2]]
-            steps = _solve(hessian, gradient)
+            steps = solve(hessian, gradient)
             ratios = [abs(ball(divide(step, unit))) for step, (unit, _) in zip(steps, sizes, strict=True)]
             if all(ratio < radius.lower() for ratio, radius in zip(ratios, radii, strict=True)):
-                curvature = _dot(offsets, [_dot(row, offsets) for row in hessian])
-                return height + _dot(gradient, offsets) + curvature * HALF, around
+                curvature = dot(offsets, [dot(row, offsets) for row in hessian])
+                return height + dot(gradient, offsets) + curvature * HALF, around
             if not all(ratio.is_finite() for ratio in ratios):
                 break
         return None

@@ -11,8 +11,9 @@ from flint import arb, arb_mat, ctx, fmpq
 from ..errors import UnableError
 from .discs import Disc
 from .monomials import value_at
+from .newton import Ends, Vector
 from .nodes import Peak
-from .objectives import Ends, Objective, Vector, representative, tidy
+from .objectives import Objective, representative, tidy
 from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
 from .series import Horizon, Series
 from .values import NAN, ONE, ZERO, Value, ball, log, power, sign
@@ -155,15 +156,13 @@ def _logarithmic(node: Peak, side: int) -> Peak:
     )
 
 
-def _for_disc(node: Peak, mean: Disc) -> Peak:
-    """Where the mean grows exponentially, the estimate nears an end as fast, which no polynomial can follow."""
+def _tamed(node: Peak, start: Vector) -> tuple[Peak, Vector]:
+    """Where the mean grows exponentially, an estimate near an end nears it as fast, which no polynomial can follow."""
     objective = _objective(node)
-    is_steep = len(node.limits) == 1 and abs(mean.exponent[1]) > 0.5
-    if is_steep and (start := objective.search({_MEAN: _central(mean).mid()})):
-        for side, end in zip((1, -1), objective.ends(*objective.thetas), strict=True):
-            if end is not None and abs(start[0] - end) < 0.25:
-                return _logarithmic(node, side)
-    return node
+    for side, end in zip((1, -1), objective.ends(*objective.thetas), strict=True):
+        if end is not None and abs(start[0] - end) < 0.25:
+            return _logarithmic(node, side), [abs(start[0] - end).log().mid()]
+    return node, start
 
 
 def _peak(node: Peak, point: Point, exact: bool) -> Value:
@@ -174,7 +173,7 @@ def _peak(node: Peak, point: Point, exact: bool) -> Value:
         large, centre, small = mean.parts()
         if large or small.terms and isinstance(centre, fmpq | Exact):
             return offset + _in_tail(shared, mean)
-    return offset + _stationary(_for_disc(shared, mean) if isinstance(mean, Disc) else shared, {_MEAN: mean}, exact)
+    return offset + _stationary(shared, {_MEAN: mean}, exact)
 
 
 def _stationary(node: Peak, point: Point, exact: bool) -> Value:
@@ -190,11 +189,15 @@ def _stationary(node: Peak, point: Point, exact: bool) -> Value:
     if not all(value.is_finite() for value in central.values()) or (start := objective.search(middle)) is None:
         return NAN
     if disc := next((value for value in point.values() if isinstance(value, Disc)), None):
+        if len(node.limits) == 1 and abs(disc.exponent[1]) > 0.5:
+            node, start = _tamed(node, start)
+            objective = _objective(node)
         # Newton's early iterates are poor away from the centre, so the Taylor terms are found on a smaller disc.
+        zoom = 16 * (abs(disc.exponent[1]).mid() + 1).floor().fmpq()
         for degree in sorted({min(2**k, disc.degree) for k in range(1, 5)}):
-            near = dict(zip(point, _zoomed(point.values(), fmpq(1, 16), degree), strict=True))
+            near = dict(zip(point, _zoomed(point.values(), 1 / zoom, degree), strict=True))
             start = objective.improve(_zoomed(start, ONE, degree), near, 1, [(None, None)] * len(start))
-        start = _zoomed(start, fmpq(16), disc.degree)
+        start = _zoomed(start, zoom, disc.degree)
     proof = objective.certify(start, point)
     # Away from the centre of a disc, the analytic continuation of the stationary point is free to leave the box.
     return proof[0] if proof and objective.contains(list(map(_central, proof[1])), central) else NAN
