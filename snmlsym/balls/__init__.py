@@ -1,15 +1,26 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import peaks  # noqa: F401  (it adds its rule)
+from . import peaks, rapid  # noqa: F401  (they add their rules)
 from .enclosure import compare, decimal, enclose
-from .nodes import CertifiedIntegral, CertifiedSum, Peak, ZetaDerivative, certified, with_zeta_derivatives
+from .nodes import (
+    Capped,
+    CertifiedIntegral,
+    CertifiedSum,
+    Peak,
+    RapidSum,
+    ZetaDerivative,
+    certified,
+    with_zeta_derivatives,
+)
 from .ranges import diverges, is_dear
 from .working import precision
 
 __all__ = [
+    "Capped",
     "CertifiedIntegral",
     "CertifiedSum",
     "Peak",
+    "RapidSum",
     "ZetaDerivative",
     "certified",
     "compare",

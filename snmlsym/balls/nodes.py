@@ -54,6 +54,10 @@ class CertifiedSum(_Unevaluated, sp.Sum):
         return sp.Add(*(term.xreplace({index: low + k}).doit(**hints) for k in range(high - low + 1)))
 
 
+class RapidSum(CertifiedSum):
+    """A sum whose terms are expected to fall quickly. That only chooses the method."""
+
+
 class CertifiedIntegral(_Unevaluated, sp.Integral):
     """An integral whose digits are proved."""
 
@@ -116,6 +120,19 @@ class Peak(_Enclosed, sp.Expr):
     def _latex(self, printer: Any) -> str:
         box = r",\ ".join(r"{} \in ({}, {})".format(*map(printer._print, limit)) for limit in self.limits)
         return rf"\left[\sup_{{{box}}} {printer._print(self.function)}\right]"
+
+
+class Capped(_Enclosed, sp.Function):
+    """`Capped(f, g)` is f. Whoever builds it vouches that 0 <= f <= g, which bounds f where it is out of reach."""
+
+    nargs = 2
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = rf"\left({printer._print(self.args[0])}\right)"
+        return text if exp is None else f"{text}^{{{exp}}}"
 
 
 class ZetaDerivative(_Enclosed, sp.Function):

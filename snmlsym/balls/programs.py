@@ -11,9 +11,9 @@ from flint import arb, ctx, fmpq, fmpz_poly
 
 from ..errors import InputError, LimitError, UnableError
 from .functions import FUNCTIONS, log_beta, log_gamma
-from .nodes import ZetaDerivative
+from .nodes import Capped, ZetaDerivative
 from .special import special
-from .values import NAN, Model, Value, ball, either, exp, log, power, sign
+from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
 
 Point = dict[sp.Symbol, Value]
 
@@ -175,7 +175,7 @@ def symbols_of(node: sp.Basic) -> tuple[sp.Symbol, ...]:
 def _rule(node: sp.Basic) -> Callable[[Any, Point, bool], Value] | None:
     if node.is_Add and _errors(node):
         return _error_sum
-    return next((rule for kind, rule in RULES.items() if isinstance(node, kind)), None)
+    return next((RULES[kind] for kind in type(node).__mro__ if kind in RULES), None)
 
 
 class Program:
@@ -319,5 +319,15 @@ def _error_sum(node: sp.Add, point: Point, exact: bool) -> Value:
     return evaluate(_by_tails(node, sides), point, exact)
 
 
+def _capped(node: Capped, point: Point, exact: bool) -> Value:
+    """The bound stands in on tails and wide ranges. It holds for real values only."""
+    values = [point[symbol] for symbol in symbols_of(node)]
+    is_real = all(value.is_real if _is_series(value) else isinstance(ball(value), arb) for value in values)
+    if is_real and any(_is_series(value) or is_wide(value) for value in values):
+        return evaluate(node.args[1], point, exact) * UNIT
+    return evaluate(node.args[0], point, exact)
+
+
+RULES[Capped] = _capped
 RULES[sp.Piecewise] = _piecewise
 FUNCTIONS[_Tail], FUNCTIONS[_Middle] = FUNCTIONS[sp.erfc], FUNCTIONS[sp.erf]

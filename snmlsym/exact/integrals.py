@@ -7,6 +7,7 @@ A method is a tuple:
     ("split", point, left, right)       the range is cut in two
     ("mirror", point, method)           the range is symmetric about the point, and is folded there
     ("mirror", point, method, g)        the same, where a decreasing g takes the upper part of the range onto the lower
+    ("normalizer", node)                the integrand is a constant times that of a sum or integral in the density
     ("each",)                           a sum over a few points, added up
 
 In a plan over several variables, ("rescaled", method) first measures those still to come in units of this one.
@@ -23,6 +24,7 @@ from snmlsym.exact.forms import canonical, normal, resolved
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, Lemma, u
 from snmlsym.exact.limits import limit
+from snmlsym.exact.normalizers import NORMALIZERS
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.exact.signs import (
     NONNEGATIVE,
@@ -200,6 +202,13 @@ def _lemma(
     return scale * (turns * lemma.value.xreplace(values) - head)
 
 
+def _normalizer(integrand: sp.Expr, variable: Variable, region: Region, node: sp.Expr) -> sp.Expr:
+    require(isinstance(node, NORMALIZERS) and variable.symbol not in symbols_of(node), "this is no normalizer")
+    ((index, lo, hi),) = require_analytic(node, region).limits
+    require((lo, hi, isinstance(node, sp.Sum)) == (variable.lo, variable.hi, variable.integer), "the ranges differ")
+    return node * constant_value(integrand / node.function.xreplace({index: variable.symbol}), variable, region)
+
+
 def _same(one: sp.Expr, other: sp.Expr, region: Region) -> bool:
     return bool(one == other) if is_infinite(one) or is_infinite(other) else is_zero(one - other, region)
 
@@ -237,5 +246,6 @@ _METHODS: dict[str, Any] = {
     "terms": _terms,
     "split": _split,
     "mirror": _mirror,
+    "normalizer": _normalizer,
     "each": _each,
 }

@@ -8,7 +8,7 @@ import sympy as sp
 
 from snmlsym.balls import compare
 from snmlsym.errors import UnableError
-from snmlsym.exact import forms, limits
+from snmlsym.exact import forms, limits, normalizers
 from snmlsym.exact.floats import seen_signs
 from snmlsym.exact.functions import DOMAINS, INCREASING, POSITIVE_WHERE, RANGES, rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
@@ -157,6 +157,8 @@ def _by_parts(expr: sp.Expr, region: Region, effort: int) -> Signs:
         return sign(expr.args[0] - INCREASING[kind], region, effort)
     if kind in POSITIVE_WHERE and _all_positive(DOMAINS[kind](*expr.args) + POSITIVE_WHERE[kind](*expr.args), region):
         return POSITIVE
+    if kind in normalizers.NORMALIZERS and is_analytic(expr, region):  # which shows its terms to be positive
+        return POSITIVE
     if kind is sp.besseli and expr.args[0].is_Integer:
         return sign(expr.args[1] ** abs(expr.args[0]), region, effort)
     if kind in (sp.tan, sp.cot):
@@ -264,6 +266,9 @@ def require_analytic(expr: sp.Expr, region: Region) -> sp.Expr:
 @remembered
 def _require_analytic(expr: sp.Expr, region: Region) -> None:
     if expr.is_Symbol or expr.is_Rational or expr.is_NumberSymbol or isinstance(expr, sp.CRootOf):
+        return
+    if isinstance(expr, normalizers.NORMALIZERS):
+        normalizers.require_convergent(expr, region)
         return
     for part in () if isinstance(expr, sp.Piecewise) else expr.args:
         _require_analytic(part, region.around(part))

@@ -30,6 +30,7 @@ from snmlsym.exact import (
 from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
+from snmlsym.model.caps import capped_peak, capped_posterior
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Model, Point, fresh, inside
 from snmlsym.model.stationary import stationary_value
@@ -124,8 +125,10 @@ class Likelihood:
         spaces = [region.plus(*space.only(theta)) for space in self.model.spaces]
         if self.form is not None:
             carrier, total = self.summary(sample, region)
-            kernel = sp.exp(self.form.exponent(total, sp.Integer(len(sample))))
-            return carrier * sp.Add(*(integrate(kernel * prior, theta, space) for space in spaces))
+            weight = sp.exp(self.form.exponent(total, sp.Integer(len(sample)))) * prior
+            if self.information is not None and prior == self.information.jeffreys:
+                weight = capped_posterior(weight, self.model, self.form, total, len(sample))
+            return carrier * sp.Add(*(integrate(weight, theta, space) for space in spaces))
         likelihood = self._product(sample, region)
         pieces = [
             piece for space in spaces for piece in cases(lambda part: require_analytic(likelihood, part), space, theta)
@@ -233,7 +236,8 @@ class Likelihood:
     def _stationary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         assert self.form is not None
         require(self.information is not None and self.information.regular, "the likelihood could not be maximized")
-        return sp.exp(length * stationary_value(self.model, self.form, self.means, mean, region))
+        value = sp.exp(length * stationary_value(self.model, self.form, self.means, mean, region))
+        return capped_peak(value, self.model, self.form, mean, length)
 
     def _boundary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         """A supremum of affine functions is continuous along every segment that ends on the boundary of its domain."""

@@ -1,12 +1,13 @@
-"""Sums and integrals inside a density, such as a normalizer, replaced by their values."""
+"""Sums and integrals inside a density, such as a normalizer: closed, or else shown to be analytic."""
 
 from dataclasses import replace
 
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import Region, Variable, cases, is_infinite, is_zero, settled
+from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, settled
 from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.integrators import Integrator
 from snmlsym.model.model import Model
 from snmlsym.text import bounded, plain
@@ -16,7 +17,7 @@ MOST_ADDED = 1000
 
 
 def with_closed_forms(model: Model, integrate: Integrator) -> Model:
-    """The model whose density is the same formula at almost all parameters, with no sum or integral left in it."""
+    """The model whose density is the same formula at almost all parameters, with closed forms where any are found."""
     if not model.density.has(*NODES):
         return model
     density = model.density.replace(sp.Sum, _added)
@@ -43,6 +44,8 @@ def _added(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
 def _closed(expr: sp.Basic, regions: list[Region], integrate: Integrator) -> sp.Basic:
     if not isinstance(expr, NODES):
         return expr.func(*(_closed(part, regions, integrate) for part in expr.args)) if expr.has(*NODES) else expr
+    if expr.variables == [INDEX]:  # from a certificate or another model, whose steps speak of it as it stands
+        return _kept(expr, regions)
     if any(len(limit) != 3 for limit in expr.limits):
         raise InputError(f"The density holds {plain(expr, abridge=True)}. Give it two ends, as in (u, 0, x).")
     *inner, (bound, lo, hi) = expr.limits
@@ -57,9 +60,16 @@ def _closed(expr: sp.Basic, regions: list[Region], integrate: Integrator) -> sp.
     if sp.oo in (first, *others):
         raise InputError(f"The density holds {plain(expr, abridge=True)}, which diverges. Narrow the parameters' sets.")
     same = (is_zero(value - first, region) for value, region in zip(others, regions[1:], strict=True))
-    if sp.Tuple(first, *others).has(*NODES) or not all(same):
+    if not sp.Tuple(first, *others).has(*NODES) and all(same):
+        return first
+    return _kept(expr.func(body, (u, lo, hi)), regions)
+
+
+def _kept(expr: sp.Expr, regions: list[Region]) -> sp.Expr:
+    node = as_normalizers(expr)
+    if not all(is_analytic(node, region) for region in regions):
         raise UnableError(
-            f"The density holds {plain(expr, abridge=True)}, for which no closed form was found. "
-            "Write it with special functions, or truncate the family so that it is a finite sum."
+            f"The density holds {plain(node, abridge=True)}, which has no known closed form and is not seen to "
+            "converge quickly. Write it with special functions, or truncate the family so that it is a finite sum."
         )
-    return first
+    return node

@@ -15,6 +15,7 @@ from snmlsym.exact import (
     Unsettled,
     Variable,
     integral,
+    is_analytic,
     is_infinite,
     is_zero,
     normal,
@@ -28,6 +29,7 @@ from snmlsym.exact import (
 from snmlsym.exact.functions import HYPERBOLIC, applied
 from snmlsym.exact.integrals import halves, partly, rescaled
 from snmlsym.exact.linear import combination
+from snmlsym.exact.normalizers import NORMALIZERS
 from snmlsym.exact.polynomials import as_polynomials, terms
 from snmlsym.model import planned
 from snmlsym.model.declare import real
@@ -82,6 +84,7 @@ def _direct(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints) -> I
     count = variable.hi - variable.lo
     if variable.is_point or (variable.integer and count.is_Integer and count < 30):
         yield ("each",)
+    yield from (("normalizer", node) for node in sp.ordered(integrand.atoms(*NORMALIZERS)))
     if variable.integer:
         yield from series_lemmas(integrand, x, region)
         yield ("each",)
@@ -183,7 +186,8 @@ def _cuts(
             if point in seen or (point.is_number and point.is_algebraic and not point.is_Rational):
                 continue
             seen.add(point)
-            if sign(point - variable.lo, region) == sign(variable.hi - point, region) == {1}:
+            gaps = (point - variable.lo, variable.hi - point)
+            if is_analytic(point, region) and all(sign(gap, region) == {1} for gap in gaps):
                 yield point, change
 
 

@@ -230,7 +230,7 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
 
 def search_digits(ledger: Ledger) -> tuple[int, ...]:
     """How closely to compare two sides, round by round."""
-    return (7, 20) if _is_implicit(likelihood(ledger)) else (7, 25, 60)
+    return (7, 12, 20) if _is_implicit(likelihood(ledger)) else (7, 25, 60)
 
 
 def _shown(one: sp.Expr, other: sp.Expr, least: int) -> int:

@@ -24,6 +24,7 @@ _HEAD_NAMES = {head: name for name, head in _HEADS.items()} | {ExprCondPair: "Tu
 _ATOM_NAMES = {type(atom): name for name, atom in _ATOMS.items()}
 # Strongest first, so that a symbol is written with no assumption that the others imply.
 _ASSUMPTIONS = ("integer", "positive", "negative", "nonnegative", "nonpositive", "nonzero", "real")
+_BINDERS, _BOUND = {"Sum": sp.Sum, "Integral": sp.Integral}, sp.Symbol("index")  # a family's own symbols are real
 _SMALL = 2**53  # every JSON reader keeps such integers exact
 _MAX_LEVELS = 3 * MAX_DEPTH
 _MAX_DEGREE = 50
@@ -53,6 +54,10 @@ def _tree(value: sp.Basic) -> Any:
         return _ATOM_NAMES[type(value)]
     if type(value) in _HEAD_NAMES:
         return [_HEAD_NAMES[type(value)], *map(_tree, value.args)]
+    for name, kind in _BINDERS.items():
+        if isinstance(value, kind) and len(value.limits) == 1 and _BOUND not in value.free_symbols:
+            bound, *ends = value.limits[0]
+            return [name, *map(_tree, (value.function.xreplace({bound: _BOUND}), *ends))]
     if isinstance(value, sp.CRootOf):
         return ["CRootOf", str(value.index), *map(_tree, value.poly.all_coeffs())]
     if type(value) is sp.Symbol:
@@ -108,6 +113,10 @@ def _expression(tree: Any, levels: int) -> sp.Basic:
             index, *coefficients = (_expression(part, _deeper(levels)) for part in parts)
             if all(part.is_Integer and abs(part) < 10**1000 for part in (index, *coefficients)):
                 return sp.CRootOf(sp.Poly(coefficients, sp.Symbol("x")), index)
+        case [str(name), *parts] if name in _BINDERS and len(parts) == 3:
+            term, lo, hi = args = [_expression(part, _deeper(levels)) for part in parts]
+            if all(isinstance(arg, sp.Expr) and not arg.has(*_BINDERS.values()) for arg in args):
+                return _BINDERS[name](term, (_BOUND, lo, hi))
         case [str(name), *parts] if name in _HEADS:
             args = [_expression(part, _deeper(levels)) for part in parts]
             value = build(_HEADS[name], *args)

@@ -10,6 +10,7 @@ import sympy as sp
 from snmlsym.balls.quiet import unprompted
 from snmlsym.budget import budget
 from snmlsym.errors import CheckError, InputError, LimitError, UnableError
+from snmlsym.exact.normalizers import as_normalizers
 from snmlsym.families import Family
 from snmlsym.logic import Step
 from snmlsym.text import decode, encode, write_atomically
@@ -48,7 +49,7 @@ def check(path: str | Path, timeout: float | None = 600) -> Report:
     with budget(timeout):
         _require_keys(data, ("format", "family", "given", "statements", "hypotheses"), "the certificate")
         family = _family(data["family"])
-        given = _prefix(family, decode(data["given"]))
+        given = _prefix(family, _decoded(data["given"]))
         groups = (("statements", STATEMENTS), ("hypotheses", HYPOTHESES))
         for key, labels in groups:
             _require_keys(data[key], labels, key)
@@ -80,6 +81,17 @@ def _loaded(path: Path) -> Any:
     return data
 
 
+def _decoded(data: Any) -> Any:
+    """The value, with sums and integrals that only ball arithmetic evaluates."""
+
+    def certified(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(certified, value))
+        return as_normalizers(value) if isinstance(value, sp.Basic) else value
+
+    return certified(decode(data))
+
+
 def _require_keys(data: Any, keys: Any, what: str) -> None:
     if not isinstance(data, dict) or data.keys() != set(keys):
         raise CheckError(f"{what} must have exactly the entries {', '.join(keys)}")
@@ -91,7 +103,7 @@ def _is_table(data: Any, width: int) -> bool:
 
 def _family(data: Any) -> Family:
     _require_keys(data, ("name", *_PARTS), "the family")
-    parts: dict[str, Any] = {part: decode(data[part]) for part in _PARTS}
+    parts: dict[str, Any] = {part: _decoded(data[part]) for part in _PARTS}
     tables = {part: parts[part] for part in ("support", "parameters", "constants", "atoms")}
     shaped = all(_is_table(table, 2) and len(dict(table)) == len(table) for table in tables.values())
     if not (shaped and isinstance(parts["density"], sp.Expr) and type(parts["assume_density"]) is bool):
@@ -123,7 +135,7 @@ def _verdict(label: str, statement: str, data: Any, family: Family, given: Any) 
         _require_keys(step, ("rule", "inputs"), f"a step of {label}")
         if not isinstance(step["rule"], str) or not isinstance(step["inputs"], list):
             raise CheckError(f"a step of {label} is malformed")
-        steps.append(Step(step["rule"], tuple(map(decode, step["inputs"]))))
+        steps.append(Step(step["rule"], tuple(map(_decoded, step["inputs"]))))
     try:
         verdict = checked(label, Derivation(family, given, tuple(steps)))
     except CheckError as error:

@@ -201,7 +201,7 @@ def test_a_sum_or_integral_in_a_density_gets_its_value(formula, support, expecte
 @pytest.mark.parametrize(
     ("formula", "error", "message"),
     [
-        ("exp(-a*x^2)/Sum(exp(-a*k^2), (k, -oo, oo))", UnableError, "no closed form"),
+        ("1/Sum((1 + k^2)^(-1 - a), (k, -oo, oo))", UnableError, "no known closed form"),
         ("1/Sum(k^(-1/(1 + a)), (k, 1, oo))", InputError, "diverges"),
         ("1/Sum(2^k, (k, 0, a))", InputError, "integers"),
         ("1/Sum(k^-a, (k, 1, 10^9))", LimitError, "at most 1,000 terms"),

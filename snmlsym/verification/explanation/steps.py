@@ -28,7 +28,11 @@ CONCLUSIONS = {
     "steep": "the means fill the interior of the statistic's range",
     "walled": "the cumulant is infinite on the boundary of that range",
 }
-_METHODS = {"antiderivative": "an antiderivative", "mirror": "folding the range at its centre"}
+_METHODS = {
+    "antiderivative": "an antiderivative",
+    "mirror": "folding the range",
+    "normalizer": "the definition of the normalizer, which converges",
+}
 
 
 def describes(*rules: str) -> Callable[[Description], Description]:
@@ -129,10 +133,11 @@ def _means(write: Writer, _: Any) -> Iterator[Line]:
     means, base = write.ledger.get("means"), sp.IndexedBase(write.letters["μ"].name)
     names = {mean: base[index + 1] for index, mean in enumerate(means.symbols)}
     mean = "the mean" if len(names) == 1 else "the mean `μ = 𝔼 T`"
+    fills = "lies in" if any(end.mean is None for end in means.ends) else "fills"  # an end was not found
     reason = (
-        f"{mean} fills this range, whose closure holds every sample's average statistic"
+        f"{mean} {fills} this range, whose closure holds every sample's average statistic"
         if means.covers
-        else f"{mean} fills this range, and a sample whose average is beyond it has its estimate on the boundary"
+        else f"{mean} {fills} this range, and a sample whose average is beyond it has its estimate on the boundary"
     )
     region = means.region.only(means.symbols).substituted(names)
     yield write.line("#0 < 𝔼 T < #1", reason, *region[0][1:3]) if len(names) == 1 else _ranges(write, region, reason)

@@ -1,0 +1,52 @@
+"""When a sum or integral with no closed form is a positive analytic function of its other symbols.
+
+Let its term be f = exp(Σ a_i b_i), where the a_i are analytic and free of the index, and the b_i hold the index alone.
+At any one point, suppose that f falls faster than every power and that b_i = O(log f). Then a small complex change of
+the a_i leaves the far terms below √f, so the convergence is uniform. On a compact range there is nothing to show.
+"""
+
+import sympy as sp
+
+from snmlsym.balls import CertifiedIntegral, RapidSum
+from snmlsym.errors import UnableError
+from snmlsym.exact import forms, limits, signs
+from snmlsym.exact.polynomials import terms
+from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
+
+NORMALIZERS = (RapidSum, CertifiedIntegral)
+INDEX = sp.Dummy("j", real=True, dummy_index=0)  # bound in every one of them, and free nowhere, so nothing is captured
+
+
+def as_normalizers(expr: sp.Basic) -> sp.Basic:
+    """`expr` with its sums and integrals over `INDEX`, as nodes that evaluate with proved bounds."""
+
+    def node(old: sp.Expr) -> sp.Expr:
+        (bound, lo, hi), *others = old.limits
+        if others or sp.Tuple(old.function, lo, hi).has(sp.Sum, sp.Integral):
+            raise UnableError("A sum or integral without a closed form cannot be nested.")
+        return NORMALIZERS[isinstance(old, sp.Integral)](old.function.xreplace({bound: INDEX}), (INDEX, lo, hi))
+
+    return expr.replace(lambda part: isinstance(part, sp.Sum | sp.Integral), node)
+
+
+def require_convergent(node: sp.Expr, region: Region) -> None:
+    (index, lo, hi), is_sum = node.limits[0], isinstance(node, sp.Sum)
+    ends = [end for end in (lo, hi) if not is_infinite(end)]
+    fixed = all(end.is_Integer if is_sum else not symbols_of(signs.require_analytic(end, region)) for end in ends)
+    if node.limits != ((INDEX, lo, hi),) or INDEX in region.symbols or not fixed or not signs.positive(hi - lo, region):
+        raise UnableError("a sum or integral has no fixed range")
+    whole = region.plus(Variable(index, lo, hi, (lo in ends, hi in ends), is_sum))
+    term = signs.require_analytic(node.function, whole)
+    if not signs.positive(term, whole):
+        raise UnableError("the terms of a sum or integral are not seen to be positive")
+    logarithm = forms.normal(sp.log(term), whole)
+    pairs = [part.as_independent(index, as_Add=False) for part in terms(logarithm)]
+    if not all(symbols_of(b) <= {index} and signs.is_analytic(a, region) for a, b in pairs):
+        raise UnableError("the logarithm of a term does not separate")
+    for _, b in pairs:
+        signs.require_analytic(b, whole)
+    for upper in (upper for upper, end in ((False, lo), (True, hi)) if is_infinite(end)):
+        shares = (limits.limit(b / logarithm, index, upper, whole) for a, b in pairs if symbols_of(a))
+        decay = limits.limit(logarithm / sp.log(1 + index**2), index, upper, whole)
+        if decay != -sp.oo or not all(signs.is_analytic(share, region) for share in shares):
+            raise UnableError("a sum or integral is not seen to converge")

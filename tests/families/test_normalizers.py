@@ -1,0 +1,123 @@
+"""Families whose normalizer is a sum or an integral with no closed form."""
+
+import mpmath
+import pytest
+import sympy as sp
+
+from snmlsym import SNML, Bayes, Family, check, enclose, verify
+from snmlsym.balls import Capped, RapidSum
+from snmlsym.errors import CheckError, UnableError
+from snmlsym.exact import Region, Variable, is_analytic
+from snmlsym.exact.normalizers import as_normalizers
+from snmlsym.logic import Ledger
+from snmlsym.search.analysis import analysis, extended, likelihood
+from snmlsym.search.densities import densities
+
+PLUS, LINE = "(0, oo)", "(-oo, oo)"
+CONWAY = ("l^x/x!^3/Sum(l^j/j!^3, (j, 0, oo))", {"x": "0..oo"}, {"l": PLUS})
+GAUSS = ("exp(m*x - 2*x^2)/Sum(exp(m*j - 2*j^2), (j, -oo, oo))", {"x": "-oo..oo"}, {"m": LINE})
+
+
+@pytest.mark.parametrize(
+    ("formula", "support", "parameters"),
+    [
+        ("l^x/x!^v/Sum(l^j/j!^v, (j, 0, oo))", "0..oo", {"l": PLUS, "v": PLUS}),
+        ("exp(-(x - m)^2/v)/Sum(exp(-(x - m)^2/v), (x, -oo, oo))", "-oo..oo", {"m": LINE, "v": PLUS}),
+        ("exp(t*x)/(1 + x^2)/Integral(exp(t*u)/(1 + u^2), (u, 0, 1))", "(0, 1)", {"t": LINE}),
+    ],
+)
+def test_a_normalizer_makes_a_density_of_its_own_term_on_its_own_range(formula, support, parameters):
+    (step,) = extended(Ledger.about(Family(formula, {"x": support}, parameters).model), densities).steps
+    assert step.rule == "density"
+    others = [(f"(1 + 10^-30)*{formula}", support), (f"exp(x/10^30)*{formula}", support)]
+    for other, members in (*others, (formula, "1..oo"), (formula, PLUS)):
+        with pytest.raises(CheckError):
+            Ledger.about(Family(other, {"x": members}, parameters).model).after("density", *step.inputs)
+
+
+@pytest.mark.parametrize(
+    ("normalizer", "members"),
+    [
+        ("Sum(exp(-a*j^2), (j, 0, oo))", "[-1, oo)"),  # it diverges for some values
+        ("Sum(a^j/sqrt(j^2 + 1), (j, 0, oo))", "(0, 2)"),
+        ("Sum(exp(-j^2)/(1 + a^2*j^2), (j, 0, oo))", LINE),
+        ("Sum((j - a)*exp(-j^2), (j, 0, oo))", PLUS),
+        ("Integral(exp(-j^4 + j), (j, 0, a))", PLUS),
+        ("Integral(exp(a*j + j^3)/j, (j, 0, 1))", PLUS),
+    ],
+)
+def test_a_normalizer_must_be_positive_and_analytic(normalizer, members):
+    with pytest.raises(UnableError, match="no known closed form"):
+        Family(f"exp(-x)/{normalizer}", {"x": PLUS}, {"a": members})
+
+
+@pytest.mark.parametrize("kind", [sp.Sum, sp.Integral])
+def test_convergence_alone_is_not_enough(kind):
+    a, j = sp.symbols("a j", real=True)
+    node = as_normalizers(kind(sp.exp(-(a**2) * j**2 - j), (j, 0, sp.oo)))
+    assert is_analytic(node, Region([Variable(a, sp.S.Zero, sp.oo)]))
+    assert not is_analytic(node, Region([Variable(a, sp.S.Zero, sp.oo, (True, False))]))
+
+
+def moments(weights, natural):
+    """The cumulant, the mean and the variance."""
+    terms = {k: weight * mpmath.exp(natural * k) for k, weight in weights.items()}
+    total, first, second = (mpmath.fsum(term * k**power for k, term in terms.items()) for power in range(3))
+    return mpmath.log(total), first / total, second / total - (first / total) ** 2
+
+
+def test_snml_has_its_value():
+    weights = {k: mpmath.factorial(k) ** -3 for k in range(50)}
+
+    def best(x):
+        natural = mpmath.findroot(lambda eta: 2 * moments(weights, eta)[1] - 1 - x, 3 * mpmath.log(1 + x / 2))
+        return weights[x] * mpmath.exp(natural * (1 + x) - 2 * moments(weights, natural)[0])
+
+    expected = best(2) / mpmath.fsum(map(best, range(20)))
+    assert float(enclose(SNML(Family(*CONWAY)).prob([2], given=[1]), 8)) == pytest.approx(float(expected), rel=1e-8)
+
+
+def test_jeffreys_has_its_value():
+    weights = {k: mpmath.exp(-2 * k**2) for k in range(-9, 10)}
+
+    def marginal(*sample):
+        logs = ((step / 2, *moments(weights, mpmath.mpf(step) / 2)) for step in range(-48, 49))
+        terms = (mpmath.exp(eta * sum(sample) - len(sample) * a) * mpmath.sqrt(v) for eta, a, _, v in logs)
+        return mpmath.fsum(terms) * mpmath.fprod(map(weights.get, sample))
+
+    value = enclose(Bayes(Family(*GAUSS)).prob([1], given=[0]), 4)
+    assert float(value) == pytest.approx(float(marginal(0, 1) / marginal(0)), rel=1e-4)
+
+
+@pytest.mark.parametrize("family", [CONWAY, GAUSS])
+def test_the_caps_lie_above(family):
+    found, sample = likelihood(analysis(Family(*family).model)), [(sp.Integer(2),), (sp.Integer(7),)]
+    for value in (found.normalizer(sample, 1, Region()), found.marginal(sample, found.information.jeffreys, Region())):
+        (node,) = value.atoms(Capped)
+        for place in (1, 12, 45):
+            function, cap = (enclose(part.subs(*node.free_symbols, place), 3) for part in node.args)
+            assert 0 < function < cap
+
+
+def test_a_carrier_that_is_not_log_concave_caps_no_posterior():
+    formula = "exp(m*x - x^2)*(1 + 99*x^2)/Sum(exp(m*j - j^2)*(1 + 99*j^2), (j, -oo, oo))"
+    found = likelihood(analysis(Family(formula, *GAUSS[1:]).model))
+    assert not found.marginal([(sp.S.One,)], found.information.jeffreys, Region()).has(Capped)
+
+
+def test_a_rapid_sum_is_not_fooled_by_a_lull():
+    j, t = sp.symbols("j t")
+    humps = sp.exp(-(j**2)) + sp.exp(-((j - 40) ** 2))
+    assert float(RapidSum(humps, (j, -sp.oo, sp.oo))) == pytest.approx(2 * float(mpmath.jtheta(3, 0, 1 / mpmath.e)))
+    assert float(RapidSum(j**-2, (j, 1, sp.oo))) == pytest.approx(float(sp.pi**2 / 6))
+    twice = sp.Integral(RapidSum(t**j / sp.factorial(j), (j, 0, sp.oo)), (t, 1, 3))
+    assert enclose(twice, 12).overlaps(enclose(sp.exp(3) - sp.E, 20))
+
+
+def test_a_certificate_holds_the_sum_as_it_stands(tmp_path):
+    family = Family("l^x/x!^v/Sum(l^j/j!^v, (j, 0, oo))", *CONWAY[1:], constants={"v": PLUS}).at(v=2)
+    report = verify(family, timeout=3)
+    report.write_certificate(tmp_path / "certificate.json")
+    replayed = check(tmp_path / "certificate.json")
+    assert replayed.family.model == family.model
+    assert replayed["full_rank"].status == "proved"
