@@ -198,13 +198,18 @@ def representative(value: Value, ends: Ends = (None, None)) -> Value:
     if isinstance(value, Series):
         terms = [(m, c) for m, c in value.terms[: value.horizon.length - 1] if 2**-200 < abs(ball(c).mid()) < 2**200]
         terms = [
-            (m, c if any(c is end for end in ends) else tidy(ball(c).real.mid())) for m, c in terms if not m.is_vague
+            (m, c if any(c is end for end in ends) else tidy(ball(c).real.mid(), m == value.terms[0][0]))
+            for m, c in terms
+            if not m.is_vague
         ]
         return Series(value.horizon, terms)
     return ball(value).real.mid()
 
 
-def tidy(c: arb, tolerance: float = 2**-42) -> Value:
-    """A simple fraction near c, or else c as a ball, whose functions carry no formulas that would swell."""
+def tidy(c: arb, leads: bool, tolerance: float = 2**-42) -> Value:
+    """A simple fraction near c, or else c as a ball, whose functions carry no formulas that would swell.
+
+    A leading coefficient stays a rational, as the largest terms have to cancel exactly.
+    """
     nearest = fmpq((c * 5040 + 0.5).mid().floor().fmpz(), 5040)
-    return nearest if abs(c - nearest) < tolerance else c
+    return nearest if abs(c - nearest) < tolerance else c.fmpq() if leads else c

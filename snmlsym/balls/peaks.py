@@ -33,7 +33,7 @@ def _fit(distances: Vector, xs: Vector) -> tuple[fmpq, fmpq, Value, Value]:
         d = distances[2] - c * xs[2].log()
     if not (abs(c) < 2**200 and abs(d) < 2**200):
         raise UnableError("The estimate grows too fast.")
-    return a, b, tidy(c.mid(), 1e-6), tidy(d.mid(), 1e-6)
+    return a, b, tidy(c.mid(), True, 1e-6), tidy(d.mid(), True, 1e-6)
 
 
 def _guesses(objective: Objective, point: Point, box: list[Ends], variable: Series) -> Vector:

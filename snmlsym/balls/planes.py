@@ -12,12 +12,11 @@ from ..errors import InputError, UnableError
 from .bidiscs import Bidisc, disc_bound
 from .envelopes import envelope
 from .programs import evaluate
-from .quadrature import GUARD, Adaptive, magnitude, rule
+from .quadrature import GUARD, MAX_STEPS, Adaptive, magnitude, rule
 from .sectors import Extents, Rays, sector_bound
 from .values import NAN, ONE, ZERO, Value, ball, spread
 
 X, Y = AXES = sp.Dummy("x", positive=True), sp.Dummy("y", positive=True)
-MAX_STEPS = 5000
 SECTOR_DEPTH = 10  # how often a sector without a bound may be cut
 _KINKS = sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside, sp.floor, sp.ceiling
 

@@ -54,6 +54,10 @@ def _targets(model: Model) -> list[sp.Expr]:
     walls = [part.args[0] for part in sp.ordered(normal(form.cumulant, space).atoms(sp.log)) if part.has(*theta)]
     if all(target.is_Symbol for target in targets) and len(walls) == len(targets) > 1:
         targets = walls  # of the natural parameters' combinations, those that bound their set
+    gammas = (part for part in sp.ordered(form.cumulant.atoms(sp.gamma)) if part.has(*theta))
+    poles = [part.args[0] for part in gammas if form.cumulant.coeff(sp.log(part)).is_positive]
+    if len(poles) == len(theta) > 1:
+        targets = poles  # these bound it too, as the shapes of a beta family do
     plain = model.is_lattice or _is_triangular(targets, theta)
     return [] if plain and analysis(model).get("conjugate") is not None else targets
 

@@ -206,3 +206,10 @@ def test_a_bessel_function_whose_order_grows():
     assert enclose(sp.besselj(0, 9) ** 2 + 2 * Sum(sp.besselj(x, 9) ** 2, (x, 1, oo)), 25).contains(arb(1))
     total = besseli(0, 2) + Sum((3**x + 3**-x) * besseli(x, 2), (x, 1, oo))
     assert enclose(total, 25).overlaps(enclose(exp(3 + R(1, 3)), 40))
+
+
+def test_a_normalizer_of_the_beta_family():
+    """After the outcomes 1/8 and 7/8. The expected value comes from mpmath's `findroot` inside `quad`."""
+    mean, other = (log(R(7, 64) * z) / 3 for z in (x, 1 - x))
+    peak = Peak(t * mean + k * other - log(sp.beta(t, k)), (t, 0, oo), (k, 0, oo))
+    close(Integral(exp(3 * peak) / (x * (1 - x)), (x, 0, 1)), mpmath.mpf("0.019010284"), 4)

@@ -2,8 +2,10 @@
 
 import mpmath
 import pytest
+from sympy import oo
 
 from snmlsym import SNML, Bayes, Family, enclose, verify
+from snmlsym.search.coordinates import coordinates
 
 LINE, PLUS, UNIT, BIT = "(-oo, oo)", "(0, oo)", "(0, 1)", "{0, 1}"
 NILE = Family("exp(-t*x - y/t)", {"x": PLUS, "y": PLUS}, {"t": PLUS})
@@ -27,3 +29,8 @@ def test_a_prediction_in_the_nile_problem():
 def test_a_prediction_of_ordered_coins():
     """By symmetry, the order does not change the mean of a b under Jeffreys' prior."""
     assert enclose(Bayes(COINS).prob([(1, 1)]), 5).contains(0.25)
+
+
+def test_a_beta_family_by_mean_and_precision_is_traded_for_its_shapes():
+    family = Family("x^(m*s-1)*(1-x)^((1-m)*s-1)/beta(m*s, (1-m)*s)", {"x": UNIT}, {"m": UNIT, "s": PLUS})
+    assert [variable[1:3] for variable in coordinates(family.model)[1].space] == [(0, oo), (0, oo)]
