@@ -292,8 +292,9 @@ class _Middle(sp.Function):
 
 
 def _factors(term: sp.Expr) -> list[sp.Expr]:
-    """With low powers written out."""
-    return [e for f in sp.Mul.make_args(term) for e in ([f.base] * f.exp if f.is_Pow and f.exp in (2, 3, 4) else [f])]
+    """With low powers written out, and erfc(-z) where SymPy has made 2 - erfc(z) of it."""
+    found = [e for f in sp.Mul.make_args(term) for e in ([f.base] * f.exp if f.is_Pow and f.exp in (2, 3, 4) else [f])]
+    return [sp.erfc(-(2 - e).args[0], evaluate=False) if e.is_Add and type(2 - e) is sp.erfc else e for e in found]
 
 
 @lru_cache(maxsize=256)

@@ -101,6 +101,11 @@ def _cancelling(z: acb_series) -> AbstractContextManager[None]:
     return precision(ctx.prec + 2 * z.prec * int(min(abs(z[0]).max(1).log().upper() * 2, arb(1000)).ceil().fmpz()))
 
 
+def _erfc(z: acb) -> acb:
+    """Far out, Arb's own keeps no digit of an inexact argument. Tricomi's function does (DLMF 13.6.7)."""
+    return (-z * z).exp() * (z * z).hypgeom_u(0.5, 0.5) / arb.pi().sqrt() if z.real > 2**10 else z.erfc()
+
+
 def _scaled_erfc(z: acb_series) -> acb_series:
     with _cancelling(z):
         return (z * z).exp() * z.erfc()
@@ -132,7 +137,7 @@ SPECIAL: dict[Any, Special] = {
     sp.cos: Special(acb.cos, acb_series.cos),
     sp.atan: Special(acb.atan, acb_series.atan),
     sp.erf: Special(acb.erf, acb_series.erf),
-    sp.erfc: Special(acb.erfc, acb_series.erfc),
+    sp.erfc: Special(_erfc, acb_series.erfc),
     sp.erfi: Special(acb.erfi, acb_series.erfi),
     sp.loggamma: Special(acb.lgamma, acb_series.lgamma, (0, inf)),
     sp.polygamma: Special(

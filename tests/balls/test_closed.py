@@ -78,6 +78,7 @@ def test_zeta_derivative():
 def test_cancellation_is_paid_for():
     assert decimal(sp.exp(R(1, 10**500)) - 1, 5) == "1.0000e-500"
     assert decimal(1 + sp.erf(-100 + sp.pi - sp.pi), 8) == decimal(sp.erfc(100), 8) == "6.4059614e-4346"
+    assert decimal(sp.log(sp.erfc(10**7 * sp.sqrt(2), evaluate=False)), 20) == "-200000000000017.03703"
 
 
 def test_zero_is_exact():

@@ -172,6 +172,19 @@ def test_a_certificate_replays(name, tmp_path):
     assert check(tmp_path / "certificate.json")["a"].status == report["a"].status
 
 
+@pytest.mark.parametrize(
+    ("formula", "atoms"),
+    [
+        ("sqrt(2/pi)*exp(-(x - m)^2/2)/erfc(-m/sqrt(2))", None),
+        ("Piecewise((erfc(m/sqrt(2))/2, x = 0), (exp(-(x - m)^2/2)/sqrt(2*pi), True))", {"x": [0]}),
+    ],
+    ids=["truncated", "censored"],
+)
+def test_a_gaussian_tail_written_with_erfc(formula, atoms):
+    report = verify(Family(formula, {"x": "[0, oo)" if atoms else PLUS}, {"m": LINE}, atoms=atoms))
+    assert {report[label].status for label in "abcdef"} == {"refuted"}
+
+
 x, a, k = sp.symbols("x a k", real=True)
 
 
