@@ -104,5 +104,7 @@ def test_all_six_are_refuted(name):
 
 def test_a_logarithmic_tail_with_an_estimate_at_a_pole():
     """Each term of the logarithmic series' normalizer is about 1 / (x log(x)**2)."""
-    report = verify(family(-(t**x) / (x * log(1 - t)), sp.S.Naturals, UNIT), timeout=None)
+    series = family(-(t**x) / (x * log(1 - t)), sp.S.Naturals, UNIT)
+    close(SNML(series).prob([3], given=[2]), "0.06076224480370480350261488")
+    report = verify(series, timeout=None)
     assert [report[label].status for label in "abcdef"] == ["refuted"] * 6

@@ -55,6 +55,7 @@ class Disc(Model):
     """
 
     is_wide = True
+    _flat: acb_poly | None = None
 
     def __init__(self, poly: acb_poly, degree: int, exponent: acb_poly = _NO_EXPONENT, pole: int = 0) -> None:
         if pole and (common := min(pole, _zeros(poly))):
@@ -76,9 +77,9 @@ class Disc(Model):
 
     def flat(self) -> acb_poly:
         """One polynomial that encloses the function."""
-        if self.pole:
-            return acb_poly([NAN])
-        return self._rebased(_NO_EXPONENT)
+        if self._flat is None:
+            self._flat = acb_poly([NAN]) if self.pole else self._rebased(_NO_EXPONENT)
+        return self._flat
 
     def _rebased(self, exponent: acb_poly) -> acb_poly:
         """The polynomial that goes with another exponent."""

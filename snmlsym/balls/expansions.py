@@ -134,6 +134,8 @@ def _small_bessel_k(n: int, z: Value) -> Value:
     """K_n(z) for |z| < 1 (DLMF 10.31.1). The k-th coefficient of either infinite series is at most 2 / k!."""
     half, count = z * HALF, z.horizon.length if z.is_asymptotic else 8
     square = half * half
+    while not z.is_asymptotic and count > 1 and abs(ball(square)) ** (count - 1) < 2**-40:
+        count -= 1
     first = [fmpq((-1) ** k * factorial(n - k - 1), factorial(k)) for k in range(n)]
     plain = [fmpq(1, factorial(k) * factorial(n + k)) for k in range(count)]
     weighted = [c * (fmpq.harmonic(k) + fmpq.harmonic(n + k)) for k, c in enumerate(plain)]

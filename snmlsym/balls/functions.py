@@ -79,6 +79,15 @@ def binomial(n: Value, k: Value) -> Value:
     return falling * gamma(k + ONE, -ONE)
 
 
+def log1p(z: Value) -> Value:
+    """log(1 + z), with the relative accuracy of a small z."""
+    if isinstance(z, arb) and abs(z) < 0.5:
+        return z.log1p()
+    if isinstance(z, Model) and z.is_wide and abs(small := ball(z)) < 2**-16:
+        return z * (1 + spread(abs(small), small))
+    return log(z + ONE)
+
+
 def _sinh(z: Value) -> Value:
     return z.sinh() if isinstance(z, arb) and z.is_finite() else (exp(z) - exp(-z)) * HALF
 

@@ -14,12 +14,13 @@ from .monomials import value_at
 from .newton import Ends, Vector
 from .nodes import Peak
 from .objectives import Objective, representative, tidy
-from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
+from .programs import RULES, Exact, Point, constant, evaluate, formula, symbols_of
 from .series import Horizon, Series
 from .values import NAN, ONE, ZERO, Value, ball, log, power, sign
 from .working import precision
 
 _MEAN, _FAR = sp.Dummy("mean", real=True), sp.Dummy("w", positive=True)
+_LARGE = 2**16
 
 
 def _fit(distances: Vector, xs: Vector) -> tuple[fmpq, fmpq, Value, Value]:
@@ -165,6 +166,18 @@ def _tamed(node: Peak, start: Vector) -> tuple[Peak, Vector]:
     return node, start
 
 
+@lru_cache(maxsize=256)
+def _from_end(node: Peak, side: int) -> Peak:
+    """In terms of the distance from the end that the estimate nears as the mean grows, which rounding would lose."""
+    (theta, *ends), objective = node.limits[0], _objective(node)
+    if len(node.limits) == 1 and (start := objective.search({_MEAN: side * arb(_LARGE)})):
+        for inward, end in zip((1, -1), ends, strict=True):
+            if end.is_finite and end != 0 and abs(start[0] - constant(end)) < 2**-8:
+                gap = sp.Dummy(positive=True)
+                return Peak(node.function.xreplace({theta: end + inward * gap}), (gap, 0, ends[1] - ends[0]))
+    return node
+
+
 def _peak(node: Peak, point: Point, exact: bool) -> Value:
     if (parts := _separated(node)) is None:
         return _stationary(node, {symbol: point[symbol] for symbol in symbols_of(node)}, exact)
@@ -173,6 +186,8 @@ def _peak(node: Peak, point: Point, exact: bool) -> Value:
         large, centre, small = mean.parts()
         if large or small.terms and isinstance(centre, fmpq | Exact):
             return offset + _in_tail(shared, mean)
+    elif abs(centre := _central(mean)) > _LARGE:
+        shared = _from_end(shared, sign(centre))
     return offset + _stationary(shared, {_MEAN: mean}, exact)
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
 from ..errors import InputError, LimitError, UnableError
-from .functions import FUNCTIONS, log_beta, log_gamma
+from .functions import FUNCTIONS, log1p, log_beta, log_gamma
 from .nodes import Capped, ZetaDerivative
 from .special import special
 from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
@@ -154,6 +154,8 @@ def _operation(node: sp.Basic) -> tuple[Callable[..., Value], tuple[sp.Basic, ..
         return _length, (node.base,)
     if isinstance(node, sp.log) and isinstance(node.args[0], sp.gamma | sp.beta) and len(node.args) == 1:
         return (log_gamma if isinstance(node.args[0], sp.gamma) else log_beta), node.args[0].args
+    if isinstance(node, sp.log) and len(node.args) == 1 and (split := node.args[0].as_coeff_Add())[0] == 1:
+        return log1p, split[1:]
     if isinstance(node, sp.hyper):
         return FUNCTIONS[sp.hyper], (sp.Integer(len(node.ap)), *node.ap, *node.bq, node.argument)
     if node.is_Pow and isinstance(node.base, sp.gamma | sp.factorial) and node.exp.is_Integer:

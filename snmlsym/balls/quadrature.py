@@ -42,6 +42,7 @@ class Part:
     discrete: bool
     bound: arb | None = None  # of |f| on the ellipse, where it is analytic; None until it is needed
     sample: arb = NAN  # |f| at the centre, found with the bound
+    lag: fmpq = ZERO  # f(v) stands for g(v - d) exp(d) with one analytic g, and any d between 0 and this
     bits: int = 0  # the precision that f needs here
     terms: int = 4  # of a tail's series
     is_power: bool = False  # whether that series is in powers of x, so that each term gains a bit as the start doubles
@@ -230,6 +231,7 @@ class Quadrature(Adaptive):
             for bits in part.bits, 2 * part.bits:  # the centre may have needed less than other points
                 with precision(bits):
                     nodes, error = rule(part.low, part.high, part.discrete, degree)
+                    error += part.lag * (2 * length + 24)  # by Cauchy, |g'| <= 2 bound / radius near the panel
                     value = sum(w * ball(part.f(x)) for x, w in nodes) + spread(error * bound, self.like)
                 if self.is_rough or value.rad() * 2**self.goal < typical * length:
                     break

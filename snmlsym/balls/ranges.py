@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -159,14 +160,18 @@ def _parts(node: sp.Expr, point: Point) -> tuple[int, list[Part]]:
     return side, [part for piece in cut for part in _integral_parts(piece, x, point)]
 
 
-def _flattened(part: Part) -> Part:
-    """A tail like 1/(x log(x)**2) in terms of log x, where it decays like a power."""
+def _flattened(part: Part) -> list[Part]:
+    """A tail like 1/(x log(x)**2) in terms of log x, where it decays like a power. A sum from some n on is the
+    integral of its term at floor(x), which lies within 1 / n of x by ratio."""
+    bits = max(ctx.prec - GUARD + 4, part.low.p.bit_length())
+    n, start = (fmpq(2) ** bits, fmpq(2 * bits // 3)) if part.discrete else (ONE, ZERO)
 
     def f(v: Value, exact: bool = False) -> Value:
-        x = exp(v)
-        return part.f(x, exact) * x
+        x = exp(v - start) * n
+        return part.f(x - UNIT if part.discrete else x, exact) * x
 
-    return Part(f, ZERO, None, False)
+    flat = Part(f, start, None, False)
+    return [replace(part, high=n), replace(flat, lag=2 / n)] if part.discrete else [flat]
 
 
 def _total(node: sp.Expr, point: Point) -> Value:
@@ -189,12 +194,13 @@ def _total(node: sp.Expr, point: Point) -> Value:
         return _total(
             node, {symbol: ball(value) if isinstance(value, Model) else value for symbol, value in point.items()}
         )
-    for index, part in enumerate(parts):
+    for part in parts.copy():
         term = _leading(part.f) if part.high is None else None
         if _divergence(term):
             raise InputError("The value is not finite: a sum or integral in it diverges.")
-        if term and not part.discrete and term[0].factors.get(0) == -1 and term[0].levels:
-            parts[index] = _flattened(part)
+        if term and term[0].factors.get(0) == -1 and term[0].levels:
+            parts.remove(part)
+            parts += _flattened(part)
     balls = [ball(value) for value in point.values()]
     like = sum(balls, arb(0))
     if all(isinstance(b, arb) and b.rad() * 2**GUARD < 2 ** (GUARD // 2) * (1 + abs(b)) for b in balls):

@@ -213,3 +213,9 @@ def test_a_normalizer_of_the_beta_family():
     mean, other = (log(R(7, 64) * z) / 3 for z in (x, 1 - x))
     peak = Peak(t * mean + k * other - log(sp.beta(t, k)), (t, 0, oo), (k, 0, oo))
     close(Integral(exp(3 * peak) / (x * (1 - x)), (x, 0, 1)), mpmath.mpf("0.019010284"), 4)
+
+
+def test_a_sum_too_slow_for_its_terms():
+    """The expected value comes from mpmath's `sumem`."""
+    with mpmath.workdps(40):
+        close(Sum(1 / (x * log(x) ** 2), (x, 2, oo)), mpmath.mpf("2.109742801236891974479257197616551"), 30)
