@@ -18,6 +18,8 @@ from .values import NAN, ONE, ZERO, Value, ball, spread
 
 X, Y = AXES = sp.Dummy("x", positive=True), sp.Dummy("y", positive=True)
 SECTOR_DEPTH = 10  # how often a sector without a bound may be cut
+FAN_DEPTH = 4  # how often its angle may be cut, for sums whose largest term changes with the direction
+Ray = tuple[int, int]
 _KINKS = sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside, sp.floor, sp.ceiling
 
 
@@ -75,7 +77,7 @@ def _cut_bound(f: sp.Expr, origin: list[fmpq], rays: Rays, extents: Extents, dep
 
 @lru_cache(maxsize=1 << 13)
 def _outer_bound(box: Rectangle) -> arb:
-    """A bound on the integral of |f|. Two open sides may need a sector on each side of the diagonal in log x, log y."""
+    """A bound on the integral of |f|. Two open sides may need several sectors."""
     origin = [side.low or side.high for side in box.sides]
     if None in origin:
         return NAN
@@ -86,10 +88,19 @@ def _outer_bound(box: Rectangle) -> arb:
         return _cut_bound(box.f, origin, ((0, i), (j, 0)), (v, u), depth * (u <= 2))
     bound = _cut_bound(box.f, origin, ((i, 0), (0, j)), (u, v), depth * (v is not None and v <= 2))
     if v is None and not bound.is_finite():
-        bound = _cut_bound(box.f, origin, ((i, i), (j, 0)), (u, v), depth)
-        if bound.is_finite():
-            bound += _cut_bound(box.f, origin, ((i, 0), (j, j)), (u, v), depth)
+        return _fan_bound(box.f, origin, (i, 0), (0, j), depth, FAN_DEPTH)
     return bound
+
+
+def _fan_bound(f: sp.Expr, origin: list[fmpq], one: Ray, other: Ray, depth: int, splits: int) -> arb:
+    """A bound between two directions in log x, log y, from the sectors on each side of their mediant."""
+    (i, j), total = map(sum, zip(one, other, strict=True)), arb(0)
+    for edge in one, other:
+        bound = _cut_bound(f, origin, ((i, edge[0]), (j, edge[1])), (None, None), depth)
+        total += bound if bound.is_finite() or not splits else _fan_bound(f, origin, (i, j), edge, 0, splits - 1)
+        if not total.is_finite():
+            break
+    return total
 
 
 @lru_cache(maxsize=1 << 13)

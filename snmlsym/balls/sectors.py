@@ -171,6 +171,9 @@ class Terms(Model):
 
     def majorant(self, exponent: fmpq) -> "Terms":
         """Terms whose sizes add up to at least |self|**exponent: n**(k - 1) times the sum of k-th powers, for k > 1."""
+        if exponent < 0 and len(self.terms) > 1 and all(sign(c) == 1 for c in self.terms.values()):
+            m = self._factored[0]  # a sum of positive terms is at least one of them
+            return Terms(self.sector, [(m, self.terms[m])]).majorant(exponent)
         if exponent < 0:
             return self.power(-ONE).majorant(-exponent)
         k, most = Fraction(int(exponent.p), int(exponent.q)), arb(len(self.terms)) ** arb(max(exponent - 1, ZERO))

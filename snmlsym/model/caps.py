@@ -32,7 +32,7 @@ def capped_posterior(weight: sp.Expr, model: Model, form: Form, total: Vector, l
     """exp(η total - length A) times Jeffreys' prior, which is |η'| times the standard deviation.
 
     For log-concave probabilities that is at most 1 / p(k), at every k (Bobkov, Marsiglietti and Melbourne 2022,
-    "Concentration functions and entropy bounds for discrete log-concave distributions", Theorem 1.1).
+    "Concentration functions and entropy bounds for discrete log-concave distributions").
     """
     if not ((support := _counts(model, form)) and length and total[0].is_Rational):
         return weight

@@ -1,6 +1,6 @@
 """The maximized likelihood, its normalizer and the Bayes marginal of a sample, each from its definition."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,6 +33,7 @@ from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.caps import capped_peak, capped_posterior
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Model, Point, fresh, inside
+from snmlsym.model.polytopes import Weights, fills_space, polytope_marginal, polytope_value
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Form, Information, Means, Vector
 from snmlsym.model.unimodal import at_peak
@@ -127,6 +128,8 @@ class Likelihood:
             carrier, total = self.summary(sample, region)
             weight = sp.exp(self.form.exponent(total, sp.Integer(len(sample)))) * prior
             if self.information is not None and prior == self.information.jeffreys:
+                if self.polytope and self.information.regular:
+                    return carrier * polytope_marginal(self.polytope, total, len(sample))
                 weight = capped_posterior(weight, self.model, self.form, total, len(sample))
             return carrier * sp.Add(*(integrate(weight, theta, space) for space in spaces))
         likelihood = self._product(sample, region)
@@ -190,6 +193,8 @@ class Likelihood:
         """The supremum of exp(natural · total - length cumulant)."""
         assert self.form is not None
         mean = tuple(part / length for part in total)
+        if self.polytope and all(part.is_Rational for part in mean):
+            return sp.exp(length * polytope_value(self.polytope, mean))
         if self.means is None:
             if effort is Effort.IMPLICIT and self._is_unrestricted:
                 return self._stationary(mean, length, region)
@@ -210,6 +215,19 @@ class Likelihood:
         if all(settled(gap.xreplace(at), region, strict=True) > 0 for gap in gaps):
             return self._inner(mean, length, region)
         return self._boundary(mean, length, region)
+
+    @cached_property
+    def polytope(self) -> Weights:
+        """Empty unless the support is finite, and several natural parameters fill the space and have no formula."""
+        model, weights = self.model, defaultdict[Vector, sp.Expr](int)
+        full = self.form and self.information and self.information.mean and not model.constants
+        if not (full and model.is_finite and self.conjugate is None and len(model.theta) > 1):
+            return {}
+        for cell in model.supports:
+            carrier, *statistic = self._row(tuple(map(cell.pin, model.x)), Region())
+            weights[tuple(statistic)] += carrier
+        rational = all(part.is_Rational for point in weights for part in point)
+        return weights if rational and self.form and fills_space(self.form.natural, model.theta, model.space) else {}
 
     @cached_property
     def _is_unrestricted(self) -> bool:

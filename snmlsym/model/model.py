@@ -122,6 +122,11 @@ class Model:
         """Whether the outcomes take isolated values only."""
         return all(variable.has_mass for region in self.outcome_ranges for variable in region)
 
+    @property
+    def is_finite(self) -> bool:
+        """Whether the support is a list of points that does not move."""
+        return bool(self.supports) and all(variable.is_point for cell in self.supports for variable in cell)
+
     @cached_property
     def outcome_ranges(self) -> list[Region]:
         """Disjoint sets of outcomes, free of the parameters, that together hold every support."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls import Peak, compare, decimal, is_dear
+from snmlsym.balls import Peak, compare, decimal, enclose, is_dear
 from snmlsym.errors import InputError, UnableError
 from snmlsym.exact import Plan, Region, Variable, is_infinite, remembered, roots
 from snmlsym.exact.floats import rough
@@ -154,7 +154,7 @@ def _has_snml(found: Likelihood, prefix: Sample) -> bool:
 
 def _has_bayes(found: Likelihood, prefix: Sample) -> bool | None:
     """Whether Bayes is defined after the prefix, if there is a Jeffreys prior."""
-    if (information := found.information) is None:
+    if (information := found.information) is None or found.model.is_finite:
         return True
     return _is_finite(lambda: found.marginal(prefix, information.jeffreys, Region(), integrator(found, [])))
 
@@ -162,8 +162,7 @@ def _has_bayes(found: Likelihood, prefix: Sample) -> bool | None:
 @remembered
 def _is_implicit(found: Likelihood) -> bool:
     """Whether normalizers need quadrature over a maximum that has no formula."""
-    finite = all(variable.is_point for support in found.model.supports for variable in support)
-    if finite or found.conjugate is not None or found.information is None or not found.information.mean:
+    if found.model.is_finite or found.conjugate is not None or found.information is None or not found.information.mean:
         return False
     with suppress(UnableError):
         sample = outcomes(found.model)[: len(found.model.theta) + 1]
@@ -181,6 +180,8 @@ def _prefixes(found: Likelihood) -> Iterator[Sample]:
         ordered = sorted(points, key=lambda point: rough(point[0], {}))
         points = list(dict.fromkeys([ordered[0], ordered[-1], *points]))
     # Failing to enclose an implicit estimate is slow, and a witness after a longer prefix is as good.
+    if found.polytope:  # a mean well inside the polytope shortens the tails of Jeffreys' marginal
+        yield tuple(points[:: -(-len(points) // 8)])
     for length in range(dimension if costly else 0, dimension + 2):
         for start in range(2 if length else 1):
             yield tuple(points[(start + step) % len(points)] for step in range(length))
@@ -257,6 +258,8 @@ def witnesses(
             definitions.onward(())  # the checker needs its plans too
             values = getattr(definitions, WITNESSES[statement])(*sequences)
             if compare(values[0], values[1], digits) not in (-1, 1):
+                for value in values:  # a side that cannot be enclosed is no agreement
+                    enclose(1 + value**2, digits)
                 agreed.append(True)
             else:
                 costly = _is_implicit(found) or is_dear(sp.Tuple(*values))

@@ -25,6 +25,8 @@ from snmlsym.strategies.inputs import divisor
 from snmlsym.verification.verdicts import HYPOTHESES, STATEMENTS, Derivation, Report, Verdict, checked
 
 MOST_GIVEN = 100_000
+_AGREED = "No proof was found. In {} trials, the sides agree to {} digits."
+_NO_PREFIX = "No proof was found, and no prefix at which the strategies could be evaluated."
 
 
 @unprompted()
@@ -52,11 +54,10 @@ def verify(family: Family, given: Any = None, timeout: float | None = 60) -> Rep
             search.keep(ledger)
     if clock.expired and given is not None and search.given is None:
         search.given = tuple(Translation(family, family.read(given)).points)
-    gap = f"the time budget of {float(timeout or 0):g} s ran out" if clock.expired else search.gap
+    late = f"the time budget of {float(timeout or 0):g} s ran out" if clock.expired else ""
     verdicts = (
         search.found.get(
-            label,
-            Verdict(label, statement, "undecided", gap if label in STATEMENTS or clock.expired else "no rule applied"),
+            label, Verdict(label, statement, "undecided", late or search.gaps.get(label, "no rule applied"))
         )
         for label, statement in (STATEMENTS | HYPOTHESES).items()
     )
@@ -72,7 +73,7 @@ class _Search:
         self.given: Sample | None = None
         self.found: dict[str, Verdict] = {}
         self.trades: tuple[Step, ...] = ()
-        self.gap = ""
+        self.gaps: dict[str, str] = {}
 
     def read(self, given: Any) -> None:
         if given is None:
@@ -117,22 +118,20 @@ class _Search:
         if not self.open:
             return
         if not ledger.get("density"):
-            self.gap = missing(ledger, "density")
+            self.gaps = dict.fromkeys(self.open, missing(ledger, "density"))
             return
-        self.gap = "No proof was found, and no prefix at which the strategies could be evaluated."
+        self.gaps = dict.fromkeys(self.open, _NO_PREFIX) | self.gaps
         with suppress(UnableError):
             options = trials(ledger, self.given)
-            for digits in search_digits(ledger) if options else ():
-                agreed: list[bool] = []
-                for label in self.open:
+            labels = sorted(self.open, key="df".__contains__) if options else []  # Jeffreys' marginals cost the most
+            for digits in search_digits(ledger):
+                agreed: dict[str, list[bool]] = {label: [] for label in labels}
+                for label, ties in agreed.items():
                     yield extended(
-                        ledger, partial(witnesses, statement=label, options=options, digits=digits, agreed=agreed)
+                        ledger, partial(witnesses, statement=label, options=options, digits=digits, agreed=ties)
                     )
-                if not any(agreed):
-                    self.gap = (
-                        self.gap
-                        if digits > search_digits(ledger)[0]
-                        else "No proof was found, and the sides could not be evaluated."
-                    )
-                    return
-                self.gap = f"No proof was found. In {len(agreed)} trials, the sides agree to {digits} digits."
+                    if ties:
+                        self.gaps[label] = _AGREED.format(len(ties), digits)
+                    elif self.gaps[label] == _NO_PREFIX:
+                        self.gaps[label] = "No proof was found, and the sides could not be evaluated."
+                labels = [label for label in labels if agreed[label] and label in self.open]

@@ -1,0 +1,83 @@
+"""Finite families with several parameters and no formula for the estimate, against numerical maximization."""
+
+import mpmath as mp
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snmlsym import SNML, Bayes, Family, enclose, shtarkov, verify
+
+COINS = dict.fromkeys("xyz", "{0, 1}")
+REAL = {"a": "R", "b": "R"}
+# Each has its outcomes, and for each outcome the carrier and the statistic.
+CASES = {
+    "discrete Gaussian": (
+        Family("exp(a*x + b*x^2) / (1 + exp(a + b) + exp(b - a) + exp(2*a + 4*b))", {"x": "-1..2"}, REAL),
+        {x: (1, x, x * x) for x in range(-1, 3)},
+    ),
+    "multiplicative binomial": (
+        Family(
+            "binomial(3, x) * p^x * (1 - p)^(3 - x) * w^(x*(3 - x)) / ((1 - p)^3 + 3*p*(1 - p)*w^2 + p^3)",
+            {"x": "0..3"},
+            {"p": "(0, 1)", "w": "(0, oo)"},
+        ),
+        {x: (carrier, x, x * (3 - x)) for x, carrier in enumerate((1, 3, 3, 1))},
+    ),
+    "logistic regression": (
+        Family("exp(a*(x + y + z) + b*(y + 2*z)) / ((1 + exp(a))*(1 + exp(a + b))*(1 + exp(a + 2*b)))", COINS, REAL),
+        {(x, y, z): (1, x + y + z, y + 2 * z) for x, y, z in np.ndindex(2, 2, 2)},
+    ),
+}
+
+
+def best(table, sample):
+    """Newton's method, which on a face walks off to infinity while the likelihood converges."""
+    rows = np.array(list(table.values()), dtype=float)
+    carriers, centred = rows[:, 0], rows[:, 1:] - np.mean([table[x][1:] for x in sample], axis=0)
+    natural = np.zeros(2)
+    for _ in range(300):
+        masses = carriers * np.exp(centred @ natural)
+        step = np.linalg.solve(centred.T * masses @ centred + 1e-13 * np.eye(2), masses @ centred)
+        natural -= step
+    return np.prod([table[x][0] for x in sample]) / masses.sum() ** len(sample)
+
+
+@pytest.mark.parametrize("name", CASES)
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(data=st.data())
+def test_the_maximum_on_faces_and_inside(name, data):
+    family, table = CASES[name]
+    sample = data.draw(st.lists(st.sampled_from(list(table)), min_size=1, max_size=5))
+    assert float(family.max_likelihood(sample)) == pytest.approx(best(table, sample), rel=1e-9)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_normalizers(name):
+    family, table = CASES[name]
+    first, second, *_ = table
+    pairs = sum(best(table, [x, y]) for x in table for y in table)
+    onward = sum(best(table, [first, x]) for x in table)
+    assert float(shtarkov(family, 2)) == pytest.approx(pairs, rel=1e-9)
+    assert float(SNML(family).prob([second], given=[first])) == pytest.approx(best(table, [first, second]) / onward)
+
+
+def test_jeffreys_and_the_verdicts():
+    family, table = CASES["discrete Gaussian"]
+    statistics = np.array([row[1:] for row in table.values()])
+    grid = np.stack(np.meshgrid(*[np.arange(-25, 25, 0.1)] * 2), axis=-1).reshape(-1, 2)
+    chances = np.exp(grid @ statistics.T)
+    chances /= chances.sum(axis=1, keepdims=True)
+    centred = statistics - (chances @ statistics)[:, None]
+    prior = np.sqrt(abs(np.linalg.det(np.einsum("gk,gki,gkj->gij", chances, centred, centred))))
+    weight = prior * chances.prod(axis=1)
+    value = Bayes(family).prob([0], given=list(table))
+    assert float(enclose(value, 3)) == pytest.approx(weight @ chances[:, 1] / weight.sum(), rel=1e-3)
+    assert {verdict.status for verdict in verify(family, timeout=None).values()} == {"refuted"}
+
+
+def test_a_restricted_range_is_not_taken_for_the_whole_plane():
+    """With b < 0 the two outer outcomes cannot share all the mass: the best is at b = 0."""
+    density = "exp(a*x + b*x^2) / (1 + exp(a + b) + exp(b - a))"
+    family = Family(density, {"x": "-1..1"}, {"a": "R", "b": "(-oo, 0)"})
+    assert mp.almosteq(float(family.max_likelihood([-1, 1])), 1 / 9, 1e-12)
