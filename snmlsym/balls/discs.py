@@ -8,7 +8,7 @@ from flint import acb, acb_poly, acb_series, arb, ctx, fmpq
 
 from .expansions import Coefficients, at_pole, confluent, exp_coefficients, power_coefficients
 from .special import special, taylor_coefficients
-from .values import NAN, ONE, ZERO, Model, Value, ball, is_integer, is_zero, sign, spread
+from .values import NAN, ONE, ZERO, Model, Value, ball, is_integer, sign, spread
 
 _COMPLEX = acb(0)
 _NO_EXPONENT = acb_poly()
@@ -189,7 +189,7 @@ class Disc(Model):
 
     def special(self, function: Any, parameters: list[Value]) -> Value:
         z = Disc(self.flat(), self.degree)
-        is_integral = function is sp.uppergamma and is_zero(parameters[0])
+        is_integral = function is sp.uppergamma and is_integer(parameters[0]) and -32 < parameters[0] <= 0
         if (is_integral or function in (sp.loggamma, sp.polygamma, sp.besselk)) and abs(z.ball()) < 1:
             value = at_pole(function, parameters, ZERO, self)
             if value is not None and ball(value).is_finite():

@@ -178,6 +178,8 @@ def at_pole(function: Any, parameters: list[Value], centre: Value, h: Value) -> 
     if function in (sp.besseli, sp.besselj) and not (is_integer(a) and a < 0):
         square = h * h * fmpq(1 if function is sp.besseli else -1, 4)
         return power(h * HALF, a) * gamma(a + ONE, -ONE) * special(sp.hyper, ZERO, a + ONE, square)
+    if function is sp.uppergamma and is_integer(a) and -32 < a < 0:  # DLMF 8.8.2
+        return (special(function, a + 1, h) - power(h, a) * exp(-h)) * (1 / a)
     if function is sp.lowergamma or function is sp.uppergamma and a != 0:
         lower = power(h, a) * power(a, -ONE) * special(sp.hyper, ONE, a, a + ONE, -h)
         return lower if function is sp.lowergamma else gamma(a) - lower

@@ -1,11 +1,12 @@
 """SymPy's functions in terms of the arithmetic of values and of the special functions."""
 
+from collections.abc import Callable
 from functools import partial
 from math import comb, factorial
 from typing import Any
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from ..errors import InputError
 from .nodes import ZetaDerivative
@@ -79,13 +80,23 @@ def binomial(n: Value, k: Value) -> Value:
     return falling * gamma(k + ONE, -ONE)
 
 
-def log1p(z: Value) -> Value:
-    """log(1 + z), with the relative accuracy of a small z."""
+def _near_identity(z: Value, method: Callable[[arb], arb]) -> Value:
+    """log(1 + z) or exp(z) - 1, which are z (1 + O(z)), with the relative accuracy of a small z. None for others."""
     if isinstance(z, arb) and abs(z) < 0.5:
-        return z.log1p()
-    if isinstance(z, Model) and z.is_wide and abs(small := ball(z)) < 2**-16:
+        return method(z)
+    if isinstance(z, Model) and z.is_wide and abs(small := ball(z)) * 2 ** (ctx.prec // 2) < 1:
         return z * (1 + spread(abs(small), small))
-    return log(z + ONE)
+    return None
+
+
+def log1p(z: Value, whole: Value) -> Value:
+    """log(whole), for whole = 1 + z."""
+    return log(whole) if (value := _near_identity(z, arb.log1p)) is None else value
+
+
+def expm1(factor: Value, z: Value, whole: Value) -> Value:
+    """factor (whole - 1), for whole = exp(z)."""
+    return factor * (whole - ONE if (value := _near_identity(z, arb.expm1)) is None else value)
 
 
 def _sinh(z: Value) -> Value:

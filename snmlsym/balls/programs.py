@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
 from ..errors import InputError, LimitError, UnableError
-from .functions import FUNCTIONS, log1p, log_beta, log_gamma
+from .functions import FUNCTIONS, expm1, log1p, log_beta, log_gamma
 from .nodes import Capped, ZetaDerivative
 from .special import special
 from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
@@ -155,7 +155,13 @@ def _operation(node: sp.Basic) -> tuple[Callable[..., Value], tuple[sp.Basic, ..
     if isinstance(node, sp.log) and isinstance(node.args[0], sp.gamma | sp.beta) and len(node.args) == 1:
         return (log_gamma if isinstance(node.args[0], sp.gamma) else log_beta), node.args[0].args
     if isinstance(node, sp.log) and len(node.args) == 1 and (split := node.args[0].as_coeff_Add())[0] == 1:
-        return log1p, split[1:]
+        return log1p, (split[1], *node.args)
+    if (
+        node.is_Add
+        and (split := node.as_coeff_Add())[0] in (1, -1)
+        and isinstance(rest := -split[0] * split[1], sp.exp)
+    ):
+        return expm1, (-split[0], rest.exp, rest)
     if isinstance(node, sp.hyper):
         return FUNCTIONS[sp.hyper], (sp.Integer(len(node.ap)), *node.ap, *node.bq, node.argument)
     if node.is_Pow and isinstance(node.base, sp.gamma | sp.factorial) and node.exp.is_Integer:

@@ -142,6 +142,12 @@ def _integer(end: sp.Expr, point: Point) -> fmpq | None:
     return value
 
 
+def _folded(f: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> tuple[sp.Expr, sp.Symbol, sp.Expr, sp.Expr]:
+    """The same integral over half the range, if the integrand is its own mirror image."""
+    middle = sp.S.Zero if a == -b else (a + b) / 2
+    return (2 * f, x, middle, b) if middle.is_finite and _substitute(f, x, 2 * middle - x) == f else (f, x, a, b)
+
+
 def _parts(node: sp.Expr, point: Point) -> tuple[int, list[Part]]:
     """A sign, and parts whose total is the node without its outside factor."""
     _, f, x, a, b = _outermost(node)
@@ -156,7 +162,7 @@ def _parts(node: sp.Expr, point: Point) -> tuple[int, list[Part]]:
         side, cut = (-1, [(f, b, a)]) if a is sp.oo or b is -sp.oo else (1, [(f, a, b)])
     else:
         side, y = order(b, a), sp.Dummy("y", real=True)
-        cut, x = pieces(_substitute(f, x, y), y, *(a, b)[::side]) if side else [], y
+        cut, x = pieces(*_folded(_substitute(f, x, y), y, *(a, b)[::side])) if side else [], y
     return side, [part for piece in cut for part in _integral_parts(piece, x, point)]
 
 
@@ -171,7 +177,10 @@ def _flattened(part: Part) -> list[Part]:
         return part.f(x - UNIT if part.discrete else x, exact) * x
 
     flat = Part(f, start, None, False)
-    return [replace(part, high=n), replace(flat, lag=2 / n)] if part.discrete else [flat]
+    if not part.discrete:
+        return [flat]
+    is_smooth = ball(attempt(f, Disc.around(arb(8 * start), arb(start)))).is_finite()  # or cancellation defeats it
+    return [replace(part, high=n), replace(flat, lag=2 / n)] if is_smooth else [part]
 
 
 def _total(node: sp.Expr, point: Point) -> Value:

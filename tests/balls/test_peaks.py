@@ -219,3 +219,9 @@ def test_a_sum_too_slow_for_its_terms():
     """The expected value comes from mpmath's `sumem`."""
     with mpmath.workdps(40):
         close(Sum(1 / (x * log(x) ** 2), (x, 2, oo)), mpmath.mpf("2.109742801236891974479257197616551"), 30)
+
+
+def test_the_logarithmic_series_in_its_natural_parameter():
+    """The expected value is from mpmath: 300 terms, then Euler and Maclaurin's formula."""
+    peak = Peak(t * (1 + x / 2) - log(-log(1 - exp(t))), (t, -oo, 0))
+    close(Sum(exp(2 * peak) / x, (x, 1, oo)), mpmath.mpf("0.694002855675769"), 9)
