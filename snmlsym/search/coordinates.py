@@ -115,7 +115,8 @@ def _rewritings(old: sp.Symbol, target: sp.Expr, piece: Region, image: Variable)
     new, region = image.symbol, piece.without(old).plus(image.opened())
 
     def through(root: sp.Expr, expr: sp.Expr) -> sp.Expr:
-        return _tidied(resolved(expr, piece).xreplace({old: root}), region)
+        expr = resolved(expr, piece).xreplace({old: root})
+        return _tidied(sp.expand_trig(expr) if root.has(sp.atan) else expr, region)
 
     for root in roots(resolved(target, piece) - new, old, piece.plus(image.opened())):
         if is_analytic(root, region) and inside([piece.variable(old)], {old: root}, region):
