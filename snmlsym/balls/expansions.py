@@ -73,12 +73,15 @@ def confluent(function: Any, parameters: list[Value], z: Value, n: int) -> Value
         return fmpq(2) - confluent(sp.erfc, parameters, -z, n)
     if function is sp.besseli and sign(z) == -1 and is_integer(parameters[0]):
         return confluent(function, parameters, -z, n) * power(-ONE, parameters[0])
-    if function not in (sp.erfc, sp.uppergamma, sp.lowergamma, sp.besseli, sp.besselk):
+    if function not in (sp.erfc, sp.erfi, sp.uppergamma, sp.lowergamma, sp.besseli, sp.besselk):
         return None
     if sign(z) != 1:
         return NAN
     if function is sp.erfc:
         return exp(-z * z) * power(z * constant(_ROOT_PI, True), -ONE) * _tricomi(HALF, HALF, z * z, n)
+    if function is sp.erfi:  # it differs from ±i erfc(±iz) by ±i
+        main = exp(z * z) * power(z * constant(_ROOT_PI, True), -ONE) * _tricomi(HALF, HALF, -z * z, n)
+        return main + spread(arb(1), ball(power(z, -ONE)))
     (a,) = parameters
     if function is sp.lowergamma:
         return gamma(a) - confluent(sp.uppergamma, parameters, z, n)

@@ -25,6 +25,7 @@ Leading = tuple[sp.Expr, sp.Expr]
 _AT_INFINITY: dict[type, Callable[..., sp.Expr]] = {
     sp.erf: lambda z: sp.S.One,
     sp.erfc: lambda z: sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi)),
+    sp.erfi: lambda z: sp.exp(z**2) / (z * sp.sqrt(sp.pi)),
     sp.atan: lambda z: sp.pi / 2,
     sp.zeta: lambda z: sp.S.One,
     sp.gamma: lambda z: _stirling(*z.as_independent(_FAR, as_Add=True)),
@@ -37,7 +38,7 @@ _AT_INFINITY: dict[type, Callable[..., sp.Expr]] = {
 }
 _AT_ZERO: dict[type, Callable[..., sp.Expr]] = {
     sp.gamma: lambda z: 1 / z,
-    sp.expint: lambda order, z: -sp.log(z) if order == 1 else sp.nan,
+    sp.expint: lambda order, z: -sp.log(z) if order == 1 else 1 / (order - 1) if (order - 1).is_positive else sp.nan,
     sp.besselk: lambda order, z: (
         -sp.log(z) if order == 0 else sp.gamma(abs(order)) / 2 * (2 / z) ** abs(order) if order.is_Rational else sp.nan
     ),

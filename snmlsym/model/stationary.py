@@ -37,7 +37,7 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
 def _in_natural_parameter(model: Model, form: Form, means: Means, mean: sp.Expr) -> sp.Expr | None:
     """Worth it for a removable singularity, which is then at 0, and for an estimate that runs off to infinity."""
     theta = model.space[-1]
-    runs_off = any(end.clamps and is_infinite(theta.hi if end.upper else theta.lo) for end in means.ends)
+    runs_off = any(not is_infinite(end.natural) and is_infinite(theta[1 + end.upper]) for end in means.ends)
     natural = Variable(sp.Dummy(real=True), *(end.natural for end in sorted(means.ends, key=lambda end: end.side)))
     whole = model.known.plus(natural)
     if runs_off or len(model.pieces) > 1:

@@ -77,6 +77,8 @@ CASES = [
         sum(s * (2 * sqrt(a) + 1) * exp(-2 * sqrt(a)) / 6 for s, a in ((1, 6), (-1, 33))),
     ),
     (Integral(1 / sqrt(x) + log(x) + x ** R(1, 3), UNIT), R(7, 4)),
+    (Integral(exp(-2 * x**2) * sp.erfi(x), (x, 0, oo)), sp.asinh(1) / sqrt(2 * pi)),
+    (Integral(exp(-(x**2)) * sp.erfi(x) / x, (x, 0, oo)), pi / 2),
     (Integral(exp(-(x**2)), (x, 100, oo)), sqrt(pi) * erfc(100) / 2),
     (Integral(besseli(1, 2 * sqrt(x)) / sqrt(x) * exp(-2 * x), RIGHT), exp(half) - 1),
     # Ends and tails.

@@ -1,11 +1,14 @@
 """Every lemma and every rewriting rule, against ball arithmetic or mpmath."""
 
+from itertools import product
+
 import mpmath
 import pytest
 import sympy as sp
 
 from snmlsym import enclose
 from snmlsym.balls import diverges
+from snmlsym.exact import limits
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, a, b, c, u
 
@@ -90,3 +93,18 @@ def test_rewriting_keeps_the_value(expr):
         assert all(
             mpmath.almosteq(before(mpmath.mpf(point)), after(mpmath.mpf(point)), 1e-28) for point in (0.13, 0.71)
         )
+
+
+@pytest.mark.parametrize(
+    ("table", "place", "tolerance"), [(limits._AT_INFINITY, "1e6", 1e-4), (limits._AT_ZERO, "1e-100", 1e-2)]
+)
+def test_leading_terms(table, place, tolerance):
+    z = limits._FAR
+    for (kind, law), order in product(table.items(), map(sp.Integer, (0, 1, 3))):
+        arguments = (order + (kind is sp.lowergamma), z)[-law.__code__.co_argcount :]
+        if law(*arguments) is not sp.nan:
+            with mpmath.workdps(30):
+                value, term = sp.lambdify(z, [kind(*arguments, evaluate=False), law(*arguments)], "mpmath")(
+                    mpmath.mpf(place)
+                )
+                assert abs(value / term - 1) < tolerance, (kind, order)
