@@ -103,8 +103,6 @@ def test_leading_terms(table, place, tolerance):
     for (kind, law), order in product(table.items(), map(sp.Integer, (0, 1, 3))):
         arguments = (order + (kind is sp.lowergamma), z)[-law.__code__.co_argcount :]
         if law(*arguments) is not sp.nan:
-            with mpmath.workdps(30):
-                value, term = sp.lambdify(z, [kind(*arguments, evaluate=False), law(*arguments)], "mpmath")(
-                    mpmath.mpf(place)
-                )
+            with mpmath.workdps(150):
+                value, term = sp.lambdify(z, [kind(*arguments), law(*arguments)], "mpmath")(mpmath.mpf(place))
                 assert abs(value / term - 1) < tolerance, (kind, order)
