@@ -7,6 +7,7 @@ import sys
 
 import counting
 import engine
+import further
 
 RACE = ("work", "peer", "snmlsym", "ratio", "target")
 TABLES = {
@@ -14,6 +15,9 @@ TABLES = {
     "counting": (RACE, counting.rows),
     "start-up": (RACE, engine.start_up),
     "catalogue": (("family", "`verify`", "memory"), engine.catalogue),
+    "further": (("family", "verdicts", "`verify`", "memory", "22 digits"), further.families),
+    "enclosures": (("value", "6 digits", "22 digits"), further.enclosures),
+    "trusted": (("certificate", "lines"), further.trusted_lines),
     "features": (("work", "N", "at N", "at 10 N"), engine.features),
     "commands": (("command", "whole process"), engine.commands),
 }

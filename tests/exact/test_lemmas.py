@@ -101,8 +101,8 @@ def test_rewriting_keeps_the_value(expr):
 def test_leading_terms(table, place, tolerance):
     z = limits._FAR
     for (kind, law), order in product(table.items(), map(sp.Integer, (0, 1, 3))):
-        arguments = (order + (kind is sp.lowergamma), z)[-law.__code__.co_argcount :]
+        arguments = (order + sp.Rational(int(kind is sp.lowergamma), 3), z)[-law.__code__.co_argcount :]
         if law(*arguments) is not sp.nan:
-            with mpmath.workdps(150):
+            with mpmath.workdps(30):
                 value, term = sp.lambdify(z, [kind(*arguments), law(*arguments)], "mpmath")(mpmath.mpf(place))
                 assert abs(value / term - 1) < tolerance, (kind, order)

@@ -1,0 +1,94 @@
+"""Families outside the catalogue, single enclosures, and how much code the check of one certificate enters."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from counting import shown
+from engine import OURS, fresh
+
+STOP = 120
+P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
+CIRCLE = "[-pi, pi)"
+
+# Each has its density, its sets, and a sample whose last outcome SNML predicts.
+FAMILIES = {
+    "Weibull scale": ("3*x^2/s^3*exp(-(x/s)^3)", {"x": P}, {"s": P}, [1, 2]),
+    "lognormal": ("exp(-(log(x) - m)^2/(2*v))/(x*sqrt(2*pi*v))", {"x": P}, {"m": R, "v": P}, [1, 2, 3]),
+    "Gaussian means by amplitude and phase": (
+        "exp(-((x - r*cos(t))^2 + (y - r*sin(t))^2)/2)/(2*pi)", {"x": R, "y": R}, {"r": P, "t": CIRCLE},
+        [(1, 2), (2, 1)],
+    ),
+    "two deviations and a correlation": (
+        "exp(-(x^2/a^2 - 2*r*x*y/(a*b) + y^2/b^2)/(2*(1 - r^2)))/(2*pi*a*b*sqrt(1 - r^2))", {"x": R, "y": R},
+        {"a": P, "b": P, "r": "(-1, 1)"}, [(1, 2), (2, 1), (1, 1)],
+    ),
+    "Borel": ("exp(-m*x)*(m*x)^(x - 1)/x!", {"x": "1..oo"}, {"m": U}, [2, 3]),
+    "a bounded rate": ("r*exp(-r*x)", {"x": P}, {"r": "[1/10, 10]"}, [1, 2]),
+    "zero-truncated Poisson": ("t^x/((exp(t) - 1)*x!)", {"x": "1..oo"}, {"t": P}, [2, 3]),
+    "truncated exponential": ("t*exp(t*x)/(exp(t) - 1)", {"x": U}, {"t": R}, [0.25, 0.5]),
+    "gamma shape": ("x^(t - 1)*exp(-x)/gamma(t)", {"x": P}, {"t": P}, [2, 1]),
+    "von Mises concentration": ("exp(t*cos(x))/(2*pi*besseli(0, t))", {"x": CIRCLE}, {"t": P}, [1, 2]),
+    "logarithmic series": ("-t^x/(x*log(1 - t))", {"x": "1..oo"}, {"t": U}, [2, 3]),
+    "zeta": ("x^(-s)/zeta(s)", {"x": "1..oo"}, {"s": "(1, oo)"}, [2, 3]),
+    "inverse Gaussian, both parameters": (
+        "sqrt(s/(2*pi*x^3))*exp(-s*(x - m)^2/(2*m^2*x))", {"x": P}, {"m": P, "s": P}, [1, 2, 3],
+    ),
+    "gamma, both parameters": ("b^t*x^(t - 1)*exp(-b*x)/gamma(t)", {"x": P}, {"t": P, "b": P}, [1, 5, 2]),
+    "von Mises, both parameters": (
+        "exp(k*cos(x - m))/(2*pi*besseli(0, k))", {"x": CIRCLE}, {"m": CIRCLE, "k": P}, [-1, 0.5, 2],
+    ),
+    "Laplace, both parameters": ("exp(-abs(x - m)/b)/(2*b)", {"x": R}, {"m": R, "b": P}, [0, 1, 3]),
+    "Fisher's Nile problem": ("exp(-t*x - y/t)", {"x": P, "y": P}, {"t": P}, [(1, 2), (2, 1)]),
+    "discrete Gaussian on four points": (
+        "exp(a*x + b*x^2)/(1 + exp(a + b) + exp(b - a) + exp(2*a + 4*b))", {"x": "-1..2"}, {"a": R, "b": R}, [0, 2],
+    ),
+    "beta, both shapes": ("x^(a - 1)*(1 - x)^(b - 1)/beta(a, b)", {"x": U}, {"a": P, "b": P}, [0.25, 0.75, 0.5]),
+    "Conway-Maxwell-Poisson of order 3": ("t^x/x!^3/Sum(t^k/k!^3, (k, 0, oo))", {"x": "0..oo"}, {"t": P}, [1, 2]),
+}  # fmt: skip
+
+VALUES = {
+    "Gaussian integral": "sp.Integral(sp.exp(-x**2), (x, -sp.oo, sp.oo))",
+    "Poisson normalizer": "shtarkov(families.poisson(), 2, [2])",
+    "the same after a sum of 10^6": "shtarkov(families.poisson(), 2, [10**6])",
+    "inverse Gaussian normalizer": "shtarkov(families.inverse_gaussian(), 2, [2])",
+    "a double integral": "sp.Integral(sp.exp(-x - y - x*y), (y, 0, sp.oo), (x, 0, sp.oo))",
+}
+
+ENTERED = """
+import sys
+from snmlsym import check
+entered = set()
+sys.setprofile(lambda frame, *_: entered.add(frame.f_code))
+check(sys.argv[1])
+sys.setprofile(None)
+trusted = [code for code in entered if any(f"snmlsym/{part}/" in code.co_filename for part in sys.argv[2:])]
+print(len({(code.co_filename, line) for code in trusted for *_, line in code.co_lines() if line}))
+"""
+
+
+def families() -> Iterator[tuple[str, ...]]:
+    with TemporaryDirectory() as folder:
+        initials = Path(folder) / "initials"
+        for name, (*typed, sample) in FAMILIES.items():
+            setup = f"{OURS}family = Family(*{typed!r})"
+            found = f"''.join(verdict.status[0] for verdict in verify(family, timeout={STOP}).values())"
+            seconds, megabytes = fresh(setup, f"print({found}, file=open({str(initials)!r}, 'w'), end='', flush=True)")
+            digits, _ = fresh(setup, f"enclose(SNML(family).prob({sample[-1:]}, {sample[:-1]}), 22)", STOP)
+            shown_digits = shown(digits) if digits < STOP else f"over {STOP} s"
+            yield name, f"`{initials.read_text()}`", shown(seconds), f"{megabytes:.0f} MB", shown_digits
+
+
+def enclosures() -> Iterator[tuple[str, ...]]:
+    for name, value in VALUES.items():
+        setup = f"{OURS}import sympy as sp\nx, y = sp.symbols('x y')\nvalue = {value}"
+        yield name, *(shown(fresh(setup, f"enclose(value, {digits})")[0]) for digits in (6, 22))
+
+
+def trusted_lines() -> Iterator[tuple[str, ...]]:
+    """Lines of code, without comments, in the functions that run."""
+    for path in sorted((Path(__file__).parents[1] / "tests" / "verification" / "format-1").iterdir()):
+        lines = subprocess.check_output([sys.executable, "-c", ENTERED, path, "logic", "model", "exact", "balls"])
+        yield path.stem, f"{int(lines):,}"
