@@ -1,9 +1,11 @@
 """A time limit on a block of code, in any thread, with no signal and no process."""
 
 import ctypes
+import gc
 import sys
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
 from numbers import Real
 from types import FrameType
@@ -16,6 +18,7 @@ _REPEAT = 0.2  # seconds for `finally` blocks to run, before the exception count
 # An exception here would leave an import or the handling of state half done, or be printed and then ignored.
 _DELICATE_MODULES = (__name__, "importlib._bootstrap", "_frozen_importlib", "weakref", "_weakrefset")
 _DELICATE_METHODS = ("__enter__", "__exit__", "__del__")
+_COLLECTION = threading.Lock()
 
 
 class OutOfTime(BaseException):
@@ -88,14 +91,28 @@ class budget:
         delay = self._seconds
         while not self._wake.wait(delay) and not self._ended:
             delay = _RETRY
-            if (frame := sys._current_frames().get(thread)) is None:
-                return
-            position = frame.f_lasti
-            safe = _delicate_frames(frame) <= outside and sys._current_frames().get(thread) is frame
-            # The thread may have run on meanwhile. From here to the shot it cannot, as there is no call or loop.
-            if safe and frame.f_lasti == position and not self._ended:
-                self.expired, delay = True, _REPEAT
-                fire()
+            with _without_collection():
+                if (frame := sys._current_frames().get(thread)) is None:
+                    return
+                position = frame.f_lasti
+                safe = _delicate_frames(frame) <= outside and sys._current_frames().get(thread) is frame
+                # The thread may have run on meanwhile. From here to the shot it cannot, as there is no call or loop.
+                if safe and frame.f_lasti == position and not self._ended:
+                    self.expired, delay = True, _REPEAT
+                    fire()
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python 3.11 may collect garbage, and switch threads, halfway through making another thread's frame: a crash."""
+    with _COLLECTION:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 def _delicate_frames(frame: FrameType | None) -> set[FrameType]:

@@ -157,3 +157,21 @@ def test_a_budget_works_under_a_tracer():
     assert (
         subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=30).stdout == "True\n"
     )
+
+
+def test_the_watchdog_survives_garbage_collection():
+    """A callback of the collector lets the watched thread run on while its frames are being read."""
+    code = """
+import gc, sys, time
+from snmlsym.budget import budget
+gc.callbacks.append(lambda *_: time.sleep(0))
+gc.set_threshold(1)
+sys.setswitchinterval(1e-6)
+descend = lambda depth: depth and descend(depth - 1)
+for _ in range(300):
+    with budget(1e-4):
+        for _ in range(50):
+            descend(300)
+assert gc.isenabled()
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
