@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from math import ceil, log2
 from typing import Any
 
@@ -36,7 +37,25 @@ def _closed(value: Any) -> sp.Expr:
         real, imaginary = value.as_real_imag()
         if normal(imaginary) == 0:
             return real
-    return value
+    return _unshadowed(value, frozenset())
+
+
+@lru_cache(maxsize=4096)
+def _unshadowed(expr: sp.Basic, outer: frozenset[sp.Symbol]) -> sp.Basic:
+    """With new names for variables that are bound twice over, since substitution would confuse the two."""
+    if not expr.has(*_COSTLY):
+        return expr
+    if not isinstance(expr, _COSTLY):
+        parts = tuple(_unshadowed(part, outer) for part in expr.args)
+        return expr if parts == expr.args else expr.func(*parts)
+    bound = [limit[0] for limit in expr.limits]
+    function, *limits = (_unshadowed(part, outer.union(bound)) for part in expr.args)
+    for index, symbol in enumerate(bound):
+        if symbol in outer.union(bound[index + 1 :]):  # it is bound in the function and in the ends of earlier limits
+            name = {symbol: sp.Dummy(symbol.name, **symbol.assumptions0)}
+            function, limits[:index] = function.xreplace(name), [limit.xreplace(name) for limit in limits[:index]]
+            limits[index] = sp.Tuple(name[symbol], *limits[index][1:])
+    return expr if (function, *limits) == expr.args else expr.func(function, *limits)
 
 
 def _limits(expr: sp.Expr) -> tuple[int, int]:

@@ -39,6 +39,7 @@ def envelope(f: sp.Expr) -> Envelope:
     def log(z: sp.Expr) -> sp.Expr:
         if z.func is sp.gamma and z.free_symbols:
             (z,) = z.args
+            positives.append(z)
             return (z + sp.S.Half) * sp.log(z + 1) - z - 1 + sp.log(2 * sp.pi) / 2 + remainders[z] - log(z)
         positives.append(z)
         return sp.log(z)

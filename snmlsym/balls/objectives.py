@@ -72,7 +72,9 @@ class Objective:
         self.tails: dict[Hashable, tuple[int, list[Ends], Vector]] = {}  # guesses, which only save time
 
     def _kinks(self, f: sp.Expr) -> list[sp.Expr]:
-        return [g for _, g, branches in switches(f) if branches and g.has(*self.limits)]
+        ties = (a - b for node in sp.ordered(f.atoms(sp.Max, sp.Min)) for a, b in combinations(node.args, 2))
+        gaps = dict.fromkeys((*(g for _, g, branches in switches(f) if branches), *ties))
+        return [g for g in gaps if g.has(*self.limits)]
 
     def ends(self, theta: sp.Symbol, exact: bool = False) -> Ends:
         low, high = (None if end.is_infinite else evaluate(end, {}, exact) for end in self.limits[theta])

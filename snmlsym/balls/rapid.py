@@ -65,7 +65,8 @@ def _rapid_sum(node: RapidSum, point: Point, exact: bool) -> Value:
     ((_, low, high),), point = node.limits, {symbol: point[symbol] for symbol in symbols_of(node)}
     sizes = (NAN if isinstance(value, Series) else abs(ball(value)).upper() for value in point.values())
     wide, value = any(map(is_wide, point.values())), NAN
-    if high.is_infinite and (low.is_infinite or low >= 0) and all(s == 0 or 2.0**-999 < s < 2**64 for s in sizes):
+    is_run = high is sp.oo and (low is -sp.oo or (low.is_Integer and low >= 0))
+    if is_run and all(s == 0 or 2.0**-999 < s < 2**64 for s in sizes):
         value = _by_terms(node, point, 24 if wide else ctx.prec - GUARD // 2)
     return value if wide or ball(value).is_finite() else RULES[sp.Sum](CertifiedSum(*node.args), point, exact)
 

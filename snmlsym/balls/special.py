@@ -142,7 +142,7 @@ SPECIAL: dict[Any, Special] = {
     sp.loggamma: Special(acb.lgamma, acb_series.lgamma, (0, inf)),
     sp.polygamma: Special(
         lambda n, z: z.polygamma(n) if n.is_exact() and n.contains_integer() and n.real >= 0 else acb(NAN),
-        lambda n, z: _derivative(acb_series.lgamma, n + 1, z),
+        lambda n, z: _derivative(acb_series.lgamma, n + 1 if n.real >= 0 else acb(NAN), z),
     ),
     ZetaDerivative: Special(lambda k, z: _zeta(k, acb_series([z, 1], prec=2))[0], _zeta),
     sp.zeta: Special(acb.zeta, None, (0, inf)),  # Hurwitz's

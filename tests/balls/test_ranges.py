@@ -30,6 +30,8 @@ from sympy import (
 from snmlsym.balls import (
     CertifiedIntegral,
     CertifiedSum,
+    Peak,
+    RapidSum,
     ZetaDerivative,
     certified,
     diverges,
@@ -313,3 +315,20 @@ def test_squares_of_error_functions_cancel_in_a_tail():
 def test_an_inner_infinite_sum_in_an_outer_tail_is_refused_at_once():
     with pytest.raises(UnableError, match="inner"):
         enclose(Integral(Sum(exp(-x - y) / (1 + x * y), (y, 0, oo)), RIGHT))
+
+
+def test_an_inner_variable_may_have_the_name_of_an_outer_one():
+    k, u, t = sp.symbols("k u t")
+    slow = sp.Sum(Integral(sp.Sum(u**k, (k, 1, 2)), (u, 0, 1 / k)) / k, (k, 1, oo))
+    long = sp.Sum(Integral(sp.Sum(u * k, (k, 1, 2)), (u, 0, k)), (k, 1, 5000))
+    peak = Peak(-((t - k) ** 2) + sp.Sum(t * k, (k, 1, 2)) - (u - 1) ** 2, (t, -oo, oo), (u, -oo, oo))
+    twice = Integral(k, (k, 0, k), (k, 0, 2))
+    truths = sp.zeta(3) / 2 + sp.zeta(4) / 3, 62_518_751_250, sp.Rational(99, 4), sp.Rational(4, 3)
+    for value, truth in zip((slow, long, sp.Sum(peak, (k, 1, 3)), twice), truths, strict=True):
+        assert enclose(value, 8).overlaps(enclose(truth, 20))
+
+
+@pytest.mark.parametrize("ends", [(sp.S.Half, oo), (0, -oo), (oo, oo), (-oo, -oo)])
+def test_a_rapid_sum_needs_a_run_of_integers(ends):
+    with pytest.raises((InputError, UnableError)):
+        enclose(RapidSum(exp(-(x**2)), (x, *ends)))
