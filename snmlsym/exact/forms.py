@@ -181,8 +181,9 @@ def truth(condition: sp.Basic, region: Region) -> bool | None:
     if condition in (sp.true, sp.false):
         return bool(condition)
     if condition.is_Relational:
-        gap = resolved(condition.lhs - condition.rhs, region)
-        sign, true = signs.sign(gap, region) if signs.is_real(gap, region) else signs.ANY, _TRUE_SIGNS[condition.rel_op]
+        gap, sides = resolved(condition.lhs - condition.rhs, region), resolved(sp.Tuple(*condition.args), region)
+        defined = signs.is_real(gap, region) and not signs.may_have_pole(sides, region)
+        sign, true = signs.sign(gap, region) if defined else signs.ANY, _TRUE_SIGNS[condition.rel_op]
         return True if sign <= true else False if sign.isdisjoint(true) else None
     if not isinstance(condition, sp.And | sp.Or | sp.Not):
         return None

@@ -41,9 +41,15 @@ def supremum(expr: sp.Expr, symbols: Sequence[sp.Symbol], region: Region, climb:
     return sp.oo if sp.oo in found else extreme(sp.Max, found or [sp.S.Zero], region.without(*symbols))
 
 
+def is_undefined(expr: sp.Expr, region: Region) -> bool:
+    """Whether it has no value anywhere on the region. A branch that is still open may never be taken."""
+    value = resolved(expr, region)
+    return value.has(sp.nan, sp.zoo) and not value.has(sp.Piecewise)
+
+
 def _candidates(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], region: Region, climb: Climb) -> list[sp.Expr]:
     if not symbols:
-        if resolved(expr, region).has(sp.nan, sp.zoo):  # at a point where it is undefined, its limits stand for it
+        if is_undefined(expr, region):  # at such a point, its limits stand for it
             return []
         value = normal(require_analytic(expr, region), region)
         return [value] if value != 0 else []

@@ -302,6 +302,13 @@ def is_real(expr: sp.Expr, region: Region) -> bool:
     return not expr.has(sp.I) and all(sign(gap, region) <= NONNEGATIVE for gap in needed)
 
 
+def may_have_pole(expr: sp.Basic, region: Region) -> bool:
+    """Whether a denominator, or the distance to the edge of a function's domain, may be zero."""
+    needed = [part.base for part in expr.atoms(sp.Pow) if -1 in sign(part.exp, region)]
+    needed += [gap for part in expr.atoms(*DOMAINS) if type(part) in DOMAINS for gap in DOMAINS[type(part)](*part.args)]
+    return any(0 in sign(gap, region) for gap in needed)
+
+
 def is_zero(expr: sp.Expr, region: Region, effort: int = 2) -> bool:
     """Whether `expr` is proved to vanish wherever it is defined. False only means that no proof was found."""
     expr = forms.resolved(expr, region)

@@ -24,6 +24,7 @@ from snmlsym.exact import (
     settled,
     symbols_of,
 )
+from snmlsym.exact.maxima import is_undefined
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.model import Model, declare
 from snmlsym.model.model import Declarations
@@ -69,7 +70,7 @@ def images(model: Model, old: sp.Symbol, new: sp.Symbol, function: sp.Expr) -> P
 
     def image(piece: Region) -> Variable | None:
         variable = piece.variable(old)
-        if variable.is_point and all(_is_undefined(model.density, piece.plus(*part)) for part in model.outcome_ranges):
+        if variable.is_point and all(is_undefined(model.density, piece.plus(*part)) for part in model.outcome_ranges):
             return None
         value = require_analytic(function, piece)
         if variable.is_point:
@@ -103,14 +104,9 @@ def _as_set(variable: Variable) -> sp.Set:
     return sp.Interval(variable.lo, variable.hi, not variable.closed[0], not variable.closed[1])
 
 
-def _is_undefined(density: sp.Expr, region: Region) -> bool:
-    value = resolved(density, region)
-    return value.has(sp.nan, sp.zoo) and not value.has(sp.Piecewise)
-
-
 def _require_equal(one: sp.Expr, other: sp.Expr, region: Region, x: tuple[sp.Symbol, ...]) -> None:
     def compare(part: Region) -> None:
-        if not (is_zero(one - other, part) or (_is_undefined(one, part) and _is_undefined(other, part))):
+        if not (is_zero(one - other, part) or (is_undefined(one, part) and is_undefined(other, part))):
             require(is_zero(require_analytic(one, part) - require_analytic(other, part), part), "the densities differ")
 
     cases(compare, region, x, points=True)

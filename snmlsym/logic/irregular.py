@@ -20,18 +20,18 @@ def neighbourhood(variables: Region, point: Point) -> tuple[Point, list[Variable
 
 @rule("moving", "model")
 def moving_support(model: Model, outcome: Point, holding: Vector, missing: Vector) -> str:
-    """Near this outcome the density is positive for one parameter and zero for another."""
+    """Near this outcome the density is positive near one parameter and zero near another."""
     require_only((*outcome, *holding, *missing), model.known.symbols, "a point")
     values = [require_analytic(value, model.known) for value in (*outcome, *holding, *missing)]
     first, second = (dict(zip((*model.x, *model.theta), (*outcome, *part), strict=True)) for part in (holding, missing))
     cell = next((region for region, _ in model.cells if inside(region[len(model.known) :], first, model.known)), None)
     require(cell is not None and bool(values), "the first parameter does not hold the outcome")
-    require(
-        any(inside(space.only(model.theta), second, model.known) for space in model.spaces), "a parameter is outside"
-    )
+    space = next((space for space in model.spaces if inside(space.only(model.theta), second, model.known)), None)
+    require(space is not None, "a parameter is outside")
     whole = next(ranges for ranges in model.domains if inside(ranges, first, model.known))
-    moved, nearby = neighbourhood(whole, outcome)
-    there = model.formula.xreplace(second | dict(zip(model.x, moved, strict=True)))
+    variables = Region((*whole, *map((space or Region()).variable, model.theta)))
+    moved, nearby = neighbourhood(variables, (*outcome, *missing))
+    there = model.formula.xreplace(dict(zip(variables.symbols, moved, strict=True)))
     require(resolved(there, model.known.plus(*nearby)) == 0, "the second parameter holds the outcome too")
     return "the support moves with the parameter"
 

@@ -20,9 +20,10 @@ def require_no_jumps(model: Model, outcomes_too: bool = False) -> None:
     sets = sp.Tuple(model.where, *(members for _, members in (*model.support, *model.parameters)))
     switches = sets.atoms(sp.Piecewise, sp.sign)
     require(not any(symbols_of(switch) & continuous for switch in switches), "an end of a declared set may jump")
-    for x, members in model.support:
-        for end in (end for part in ranges(x, members) for end in part[1:3] if symbols_of(end) & continuous):
-            _require_no_mass_at_closed_ends(model, x - end)
+    sides = ((x - part.lo, part.hi - x) for x, members in model.support for part in ranges(x, members))
+    ends, gaps = [gap for pair in sides for gap in pair if symbols_of(gap) & continuous], []
+    for gap in ends:
+        _require_no_mass_at_closed_ends(model, gap)
     for switch in sp.ordered(model.density.atoms(sp.Piecewise, sp.sign)):
         tests = [condition for _, condition in switch.args] if isinstance(switch, sp.Piecewise) else switch.args
         if not any(symbols_of(test) & tested for test in tests):
@@ -33,7 +34,10 @@ def require_no_jumps(model: Model, outcomes_too: bool = False) -> None:
             _require_limit(model, condition, *(first, second)[:: 1 if isinstance(condition, sp.Eq) else -1])
         else:
             require(0 in (first, second) and switch in sp.Mul.make_args(model.density), "the density may jump")
-            _require_indicator(model, condition if second == 0 else sp.to_nnf(~condition, simplify=False), continuous)
+            holds = condition if second == 0 else sp.to_nnf(~condition, simplify=False)
+            gaps += _boundaries(model, holds, continuous)
+    if gaps:
+        _require_widening(model, gaps + ends, list(sp.ordered(continuous)))
 
 
 def _require_limit(model: Model, condition: sp.Basic, special: sp.Expr, generic: sp.Expr) -> None:
@@ -52,16 +56,25 @@ def _require_limit(model: Model, condition: sp.Basic, special: sp.Expr, generic:
                 require(is_zero(gap, region), "the density jumps at one value of the parameter")
 
 
-def _require_indicator(model: Model, condition: sp.Basic, parameters: set[sp.Symbol]) -> None:
-    """Each boundary moves steadily with a parameter, so every point on it is a limit of points inside."""
+def _boundaries(model: Model, condition: sp.Basic, parameters: set[sp.Symbol]) -> list[sp.Expr]:
+    """The functions that an indicator wants positive, as far as they hold parameters."""
+    gaps = []
     for relation in sp.And.make_args(condition):
         require(relation.is_Relational and relation.rel_op not in ("==", "!="), "the density may jump")
-        slopes = [(relation.lhs - relation.rhs).diff(symbol) for symbol in symbols_of(relation) & parameters]
-        regions = [space.plus(*outcomes) for space in model.spaces for outcomes in model.domains]
-        steady = (all(sign(slope, region) in ({1}, {-1}) for region in regions) for slope in slopes)
-        require(not relation.has(sp.Piecewise, sp.sign) and (not slopes or any(steady)), "the density may jump")
-        if slopes:
-            _require_no_mass_at_closed_ends(model, relation.lhs - relation.rhs)
+        require(not relation.has(sp.Piecewise, sp.sign), "the density may jump")
+        if symbols_of(relation) & parameters:
+            gaps.append(relation.gts - relation.lts)
+            _require_no_mass_at_closed_ends(model, gaps[-1])
+    return gaps
+
+
+def _require_widening(model: Model, gaps: list[sp.Expr], parameters: list[sp.Symbol]) -> None:
+    """One move of the parameters widens all boundaries, so every point on them is a limit of points inside."""
+    for space, outcomes in product(model.spaces, model.domains):
+        slopes = [[sign(gap.diff(symbol), space.plus(*outcomes)) for symbol in parameters] for gap in gaps]
+        # A parameter moves only where every boundary that holds it goes outward.
+        moving = [frozenset().union(*column) - {0} in ({1}, {-1}) for column in zip(*slopes, strict=True)]
+        require(all(any(0 not in slope for slope in compress(row, moving)) for row in slopes), "the density may jump")
 
 
 def _require_no_mass_at_closed_ends(model: Model, gap: sp.Expr) -> None:

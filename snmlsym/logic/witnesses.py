@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb
 
 from snmlsym.balls import compare, enclose, precision
-from snmlsym.exact import Plan, Region, Variable, require, require_analytic
+from snmlsym.exact import Plan, Region, Variable, require, require_analytic, resolved
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.logic.irregular import neighbourhood
 from snmlsym.model import (
@@ -20,6 +20,8 @@ from snmlsym.model import (
     Means,
     Model,
     Point,
+    Vector,
+    dot,
     inside,
     planned,
 )
@@ -110,15 +112,30 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
     require(all(model.contains(point, Region()) for point in fixed + free), "an outcome is outside the support")
     nearby: list[Variable] = []
     moved: list[Point] = []
+    slopes: list[Vector] = []  # of the statistic, along each free coordinate
+    form = likelihood.form
     for point in free:
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in point), strict=True))
         cell = next((cell for cell in model.supports or model.domains if inside(cell, place, Region())), None)
         require(cell is not None, "an outcome is not inside a cell")
         symbols, ranges = neighbourhood(cell or Region(), point)
         moved, nearby = [*moved, symbols], [*nearby, *ranges]
-    if likelihood.form is None and nearby:  # with a form, M and its integrals are log-convex in the statistic
-        for t in range(len(moved)):
-            likelihood.pieces([*fixed, *moved[: t + 1]], Region(nearby), ())
+        # With a form, M is log-convex in the statistic. It can then jump only on a curved edge of its domain.
+        if form is not None:
+            if likelihood.means is not None or len(form.statistic) == 1:
+                continue
+            parts = [resolved(part, cell or Region()) for part in form.statistic]
+            along = (variable.symbol for variable in cell or () if not variable.has_mass)
+            slopes += [tuple(part.diff(x).xreplace(place) for part in parts) for x in along]
+        if nearby and not _spans(slopes):
+            likelihood.pieces([*fixed, *moved], Region(nearby), ())
+
+
+def _spans(slopes: list[Vector]) -> bool:
+    """Whether small moves of the outcomes move the statistic's sum in every direction, which puts it off the edge."""
+    columns = list(zip(*slopes, strict=True))
+    gram = [[dot(one, other) for other in columns] for one in columns]
+    return bool(slopes) and compare(sp.Matrix(gram).det("laplace"), sp.S.Zero, 10) == 1
 
 
 def _is_rounding(text: str, value: sp.Expr, digits: int) -> bool:

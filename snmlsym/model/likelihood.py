@@ -176,8 +176,18 @@ class Likelihood:
         if sp.Tuple(density, *row).has(sp.nan, sp.zoo, sp.oo, -sp.oo):
             raise InputError(f"The density is infinite or undefined at the outcome {', '.join(map(plain, point))}.")
         gap = density - row[0] * sp.exp(self.form.exponent(row[1:], sp.S.One))
-        require(all(is_zero(gap, piece) for piece, _ in model.pieces), "the density jumps at an outcome of the sample")
+        continues = any(self._is_limit(row[1:], point, cell) for cell in model.supports)
+        steady = continues and all(is_zero(gap, piece) for piece, _ in model.pieces)
+        require(steady, "the density jumps at an outcome of the sample")
         return row
+
+    def _is_limit(self, statistic: Vector, point: Point, cell: Region) -> bool:
+        """Whether the point is on the cell's edge with the cell's own statistic, and so within the hull of T."""
+        assert self.form is not None
+        known, closure = self.model.known, (variable._replace(closed=(True, True)) for variable in cell)
+        own = (self._at(resolved(part, known.plus(*cell)), point, known) for part in self.form.statistic)
+        touches = inside(closure, dict(zip(self.model.x, point, strict=True)), known)
+        return bool(touches) and all(is_zero(one - other, known) for one, other in zip(own, statistic, strict=True))
 
     def _supremum(self, expr: sp.Expr, region: Region, effort: Effort) -> sp.Expr:
         jumps = expr.has(sp.Piecewise, sp.sign)

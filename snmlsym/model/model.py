@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from typing import NamedTuple
 
 import sympy as sp
@@ -175,7 +176,19 @@ class Model:
     @cached_property
     def pieces(self) -> list[tuple[Region, list[Cell]]]:
         """Pieces of the parameter set that leave out only a null set, each with the cells of its support."""
+        self._require_steady_powers()
         return [piece for space in self.spaces for piece in cases(self._cells, space, self.theta)]
+
+    def _require_steady_powers(self) -> None:
+        """Where a base stays 0 or jumps, 0**0 = 1 would single out a parameter with a distribution of its own."""
+        for base, exponent in (power.args for power in sp.ordered(self.density.atoms(sp.Pow))):
+            for space, outcomes in product(self.closed_spaces, self.domains) if exponent.has(*self.theta) else ():
+                moving = any(not variable.has_mass for variable in space.only(symbols_of(exponent) & set(self.theta)))
+                if moving and 0 in sign(exponent, region := space.plus(*outcomes)) and 0 in sign(base, region):
+                    inner = Region(map(Variable.opened, region))
+                    sides = cases(partial(settled, base, strict=True), inner, inner.symbols)
+                    steady = all(side for _, side in sides) and not base.has(sp.Piecewise, sp.sign)
+                    require(steady, f"{plain(base**exponent, abridge=True)} may jump where it is 0^0")
 
     @cached_property
     def cells(self) -> list[Cell]:

@@ -1,6 +1,9 @@
 """Sums and integrals inside a density, such as a normalizer: closed, or else shown to be analytic."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import compress, product
 
 import sympy as sp
 
@@ -9,7 +12,7 @@ from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.integrators import Integrator
-from snmlsym.model.model import Model
+from snmlsym.model.model import Model, inside
 from snmlsym.text import bounded, plain
 
 NODES = (sp.Sum, sp.Integral)
@@ -28,7 +31,26 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
         for piece, _ in cases(lambda part: [settled(one, part) for one in model.theta], space, model.theta)
     )
     regions = [piece.plus(*outcomes) for piece in pieces for outcomes in model.domains] if density.has(*NODES) else []
-    return replace(model, density=_closed(density, regions, integrate))
+    closed = _closed(density, regions, integrate)
+    if regions and any(_jumps(density, closed, face, integrate) for face in _faces(model)):
+        raise InputError("A sum or integral in the density jumps at one value of a parameter. Leave that value out.")
+    return replace(model, density=closed)
+
+
+def _jumps(density: sp.Expr, closed: sp.Expr, face: Region, integrate: Integrator) -> bool:
+    """An integral need not be continuous where a piece of the parameters ends."""
+    with suppress(UnableError, InputError):
+        gap = _closed(face.pin(density), [face], integrate) - face.pin(closed)
+        return not gap.has(sp.nan, sp.zoo, *NODES) and not is_zero(gap, face)
+    return False
+
+
+def _faces(model: Model) -> Iterator[Region]:
+    for space, outcomes in product(model.closed_spaces, model.domains):
+        for variable in space.only(model.theta):
+            for value in {*compress(variable[1:3], variable.closed), sp.S.Zero}:
+                if inside([variable], {variable.symbol: value}, space):
+                    yield space.replaced(Variable.point(variable.symbol, value)).plus(*outcomes)
 
 
 def _added(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:

@@ -130,3 +130,53 @@ def test_a_density_padded_with_zero_predicts_zero_there():
     padded = Family("Piecewise((t*exp(-t*x), x > 0), (0, True))", {x: R}, {t: P})
     prediction = SNML(padded).predict([1])
     assert (prediction.subs(x, -2), prediction.subs(x, 1)) == (0, sp.Rational(1, 4))
+
+
+def test_two_boundaries_that_meet_in_a_moving_null_set():
+    """The points x = -t sweep all x < 0, so M(1, -3) = 1/9, and the step ratios depend on the past."""
+    density = "Piecewise((1/t, t >= abs(x) and x*(t - abs(x)) >= 0), (0, True))"
+    family = Family(density, {x: "(-oo, 0) ∪ (0, oo)"}, {t: P})
+    assert proved(family) == []
+    assert [1 / SNML(family).prob(order, [1]) for order in ([2, -3], [-3, 2])] == [162, 81]
+
+
+def test_indicators_still_work():
+    two_ends = Family("Piecewise((1/(b - a), a <= x <= b), (0, True))", {x: R}, {"a": R, "b": R}, where="a < b")
+    window = Family("Piecewise((1, t <= x <= t + 1), (0, True))", {x: R}, {t: R})
+    assert [verify(family)["a"].status for family in (two_ends, window)] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize("switch", ["Max(0, 0^t)", "1 - Integral(t*exp(-t*j), (j, 0, oo))"])
+def test_a_member_at_a_closed_end_without_a_piecewise(switch):
+    """At t = 0 this is a gamma law of shape 2, so M(2, 2) is not that of the exponential laws."""
+    with pytest.raises((InputError, UnableError), match="jump"):
+        Family(f"t*exp(-t*x) + ({switch})*x*exp(-x)", {x: P}, {t: "[0, oo)"}).max_likelihood([2, 2])
+
+
+def test_an_undefined_branch_that_is_never_taken():
+    """The rates t and 1/t make up all exponential laws."""
+    law = "t^(1 - 2*b)*exp(-t^(1 - 2*b)*x)"
+    family = Family(f"Piecewise(({law}/b, 1/2 < t < (1 + b)/2), ({law}, True))", {x: P}, {t: "(0, 1]", "b": "{0, 1}"})
+    assert family.max_likelihood([2]) == sp.exp(-1) / 2
+
+
+def test_a_support_does_not_move_at_one_parameter():
+    ledger = Ledger.about(Family(t**2 * sp.exp(-(t**2) * x), {x: P}, {t: R}).model)
+    with pytest.raises(CheckError, match="holds the outcome too"):
+        ledger.after("moving_support", (sp.S.One,), (sp.S.One,), (sp.S.Zero,))
+
+
+def test_an_outcome_whose_statistic_is_outside_the_hull():
+    """M(-1) is the supremum of t exp(t), which is infinite."""
+    family = Family("Piecewise((t*exp(-t*x), x > 0 or x = -1), (0, True))", {x: "[-1, oo)"}, {t: P})
+    assert proved(family, [-1, -1]) == []
+    with pytest.raises(UnableError, match="jumps"):
+        family.max_likelihood([-1])
+
+
+def test_a_condition_with_a_pole_cannot_spike_a_statistic():
+    spike = sp.Piecewise((5, sp.Eq(1 / (x - 1) ** 2, -1 / (x - 1) ** 4 - x**2)), (x, True))
+    with pytest.raises(CheckError):
+        Ledger.about(Family(t * sp.exp(-t * x), {x: P}, {t: P}).model).after(
+            "form", sp.S.One, (spike,), (-t,), -sp.log(t)
+        )
