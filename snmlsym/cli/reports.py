@@ -1,12 +1,14 @@
 """The commands about a family as a whole: `verify`, `check` and `families`."""
 
 import inspect
+import time
 import warnings
 from argparse import Namespace
 from contextlib import suppress
 from typing import Any
 
 from snmlsym import verification
+from snmlsym.budget import budget
 from snmlsym.cli import DONE, FAILED, UNDECIDED
 from snmlsym.cli.naming import family_of, names_a_family
 from snmlsym.cli.terminal import complain, progress, show, show_json
@@ -20,11 +22,20 @@ def verify(options: Namespace) -> int:
     _require_one_format(options)
     with progress("verifying"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The verdicts contradict")  # `_reported` says so itself
-        report = verification.verify(family_of(options), options.given, options.timeout)
+        family, left = _declared(options)
+        report = verification.verify(family, options.given, left)
     status = _reported(report, options)
     if options.certificate:
         report.write_certificate(options.certificate)
     return status
+
+
+def _declared(options: Namespace) -> tuple[Any, float]:
+    """The family, and the time left. Closing the sums and integrals in a formula is a search too."""
+    start = time.monotonic()
+    with budget(max(options.timeout, 1)):
+        return family_of(options), max(options.timeout - int(time.monotonic() - start), 0)
+    raise UnableError("The time budget ran out while the sums and integrals in the formula were being closed.")
 
 
 def check(options: Namespace) -> int:

@@ -139,3 +139,13 @@ def test_the_catalogue_can_be_typed_back(cli):
             options += [word for pair in record[group].items() for word in (option, " in ".join(pair))]
         options += [f"--atom={x}={point}" for x, points in record["atoms"].items() for point in points]
         assert family_of(parse(["families", *options])).as_dict() == families.named(name).as_dict() | {"name": None}
+
+
+def test_the_timeout_covers_closing_an_integral(cli, monkeypatch):
+    def endless(*_):
+        while True:
+            pass
+
+    monkeypatch.setattr("snmlsym.model.normalizers._closed", endless)
+    status, _, err = cli(f"verify --density 'exp(-b*x)/Integral(exp(-b*u), (u, 0, oo))' {POSITIVE} --timeout 1")
+    assert (status, "time budget ran out" in err) == (3, True)

@@ -252,3 +252,14 @@ def test_a_prefix_of_a_hundred_thousand_digits(tmp_path):
 def test_the_page_on_trust_lists_every_rule_and_lemma():
     page = (Path(__file__).parents[2] / "docs" / "trust.md").read_text(encoding="utf-8")
     assert [name for name in (*RULES, *INTEGRALS, *SERIES) if f"`{name}`" not in page] == []
+
+
+def test_the_page_on_trust_gives_the_true_sizes():
+    root = Path(__file__).parents[2]
+    rows = re.findall(r"^\| (`.*`) \| ([\d,]{3,}) \|", (root / "docs" / "trust.md").read_text(encoding="utf-8"), re.M)
+    assert len(rows) == 5
+    for names, size in rows:
+        patterns = [name + "*.py" * name.endswith("/") for name in re.findall("`(.*?)`", names)]
+        files = [file for pattern in patterns for file in (root / "snmlsym").glob(pattern)]
+        lines = sum(file.read_bytes().count(b"\n") for file in files)
+        assert lines == pytest.approx(int(size.replace(",", "")), rel=0.1)
