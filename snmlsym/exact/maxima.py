@@ -12,6 +12,7 @@ from snmlsym.exact.limits import limit
 from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
 from snmlsym.exact.signs import is_zero, require_analytic, settled
 
+Symbols = tuple[sp.Symbol, ...]
 Climb = Callable[[sp.Expr, sp.Symbol, Region], sp.Expr]  # the supremum over one piece of a range, or `Unsettled`
 
 
@@ -37,7 +38,8 @@ def supremum(expr: sp.Expr, symbols: Sequence[sp.Symbol], region: Region, climb:
     >>> supremum(p**2 * (1 - p), [p], Region([Variable(p, sp.S.Zero, sp.S.One)]))
     4/27
     """
-    found = _candidates(expr, tuple(symbols), region, climb)
+    intervals = tuple(symbol for symbol in symbols if not region.variable(symbol).has_mass)
+    found = _candidates(expr, tuple(symbols), region, climb, intervals)
     return sp.oo if sp.oo in found else extreme(sp.Max, found or [sp.S.Zero], region.without(*symbols))
 
 
@@ -47,16 +49,18 @@ def is_undefined(expr: sp.Expr, region: Region) -> bool:
     return value.has(sp.nan, sp.zoo) and not value.has(sp.Piecewise)
 
 
-def _candidates(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], region: Region, climb: Climb) -> list[sp.Expr]:
+def _candidates(expr: sp.Expr, symbols: Symbols, region: Region, climb: Climb, intervals: Symbols) -> list[sp.Expr]:
     if not symbols:
-        if is_undefined(expr, region):  # at such a point, its limits stand for it
-            return []
+        if is_undefined(expr, region):  # at a point of an interval, its limits stand for it
+            if any(region.variable(symbol).is_point for symbol in intervals):
+                return []
+            raise UnableError("the likelihood is infinite or undefined at one of the parameters")
         value = normal(require_analytic(expr, region), region)
         return [value] if value != 0 else []
     symbol, inner = symbols[0], symbols[1:]
 
     def on(piece: Region) -> list[tuple[sp.Expr, sp.Expr]]:
-        values, outer = _candidates(expr, inner, piece, climb), piece.without(*inner)
+        values, outer = _candidates(expr, inner, piece, climb, intervals), piece.without(*inner)
         return [(value, value if value is sp.oo else climb(value, symbol, outer)) for value in values]
 
     # Only a Piecewise can be larger at a cut than on both sides of it.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from snmlsym.errors import UnableError
+
 remembered = lru_cache(maxsize=20_000)
 
 
@@ -102,7 +104,10 @@ class Region(tuple[Variable, ...]):
         """`expr` with the variables that are single points replaced by their values."""
         for variable in reversed(self):
             if variable.is_point:
-                expr = expr.xreplace({variable.symbol: variable.lo})
+                try:
+                    expr = expr.xreplace({variable.symbol: variable.lo})
+                except TypeError:  # SymPy refuses to compare 1/0
+                    raise UnableError("a condition is undefined at a point") from None
         return expr
 
     def sample(self, places: Iterable[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:

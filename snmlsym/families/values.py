@@ -13,6 +13,7 @@ from snmlsym.families.presumptions import presume
 from snmlsym.families.sums import Sums, sums
 from snmlsym.logic.mixtures import Convolution, Mixture
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
+from snmlsym.model.integrators import added
 from snmlsym.model.likelihood import with_least_effort
 from snmlsym.search.integration import closed
 from snmlsym.search.proofs import with_convolution, with_mixture
@@ -139,7 +140,7 @@ def _over_statistic(
     whole = region.plus(convolution.total.substituted(names))
     pieces = with_least_effort(partial(found.peak, (before + s,), steps + len(sample)), whole, [s])
     weight = substituted(convolution.density, names)
-    return carrier * sp.Add(*(closed(weight * value, [s], piece) for piece, value in pieces))
+    return carrier * added(closed(weight * value, [s], piece) for piece, value in pieces)
 
 
 def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:
@@ -180,8 +181,8 @@ def type_marginal(found: Likelihood, counts: Mapping[Point, sp.Expr], prior: sp.
         model.formula.xreplace(dict(zip(model.x, letter, strict=True))) ** count for letter, count in counts.items()
     )
     integrand, hints = sp.Mul(*powers) * prior, found.form.natural if found.form else ()
-    value = sp.Add(
-        *(closed(integrand, model.theta, region.plus(*space.only(model.theta)), hints) for space in model.spaces)
+    value = added(
+        closed(integrand, model.theta, region.plus(*space.only(model.theta)), hints) for space in model.spaces
     )
     if value.has(sp.Integral, sp.Sum):
         raise UnableError("The marginal has no closed form in the counts.")

@@ -1,6 +1,6 @@
 """Integrals as values: closed by a checked plan as far as it goes, and otherwise left to ball arithmetic."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 import sympy as sp
@@ -11,6 +11,12 @@ from snmlsym.exact import Plan, Region
 from snmlsym.exact.integrals import partly
 
 Integrator = Callable[[sp.Expr, Sequence[sp.Symbol], Region], sp.Expr]
+
+
+def added(parts: Iterable[sp.Expr]) -> sp.Expr:
+    """The sum of nonnegative values. SymPy would keep oo beside an unevaluated integral, where no test sees it."""
+    total = sp.Add(*parts)
+    return sp.oo if sp.oo in sp.Add.make_args(total) else total
 
 
 def unevaluated(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:

@@ -31,7 +31,7 @@ from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.caps import capped_peak, capped_posterior
-from snmlsym.model.integrators import Integrator, unevaluated
+from snmlsym.model.integrators import Integrator, added, unevaluated
 from snmlsym.model.model import Model, Point, fresh, inside
 from snmlsym.model.polytopes import Weights, fills_space, polytope_marginal, polytope_value
 from snmlsym.model.stationary import stationary_value
@@ -97,16 +97,16 @@ class Likelihood:
         """The integral of M over all ways to add `steps` outcomes to the sample."""
         taken = {*self.model.symbols, *region.symbols}
         names = [{x: fresh(f"{x.name}_{len(sample) + step + 1}", taken) for x in self.model.x} for step in range(steps)]
-        added = [tuple(name.values()) for name in names]
-        symbols = [symbol for point in added for symbol in point]
-        total = sp.S.Zero
+        future = [tuple(name.values()) for name in names]
+        symbols = [symbol for point in future for symbol in point]
+        parts = []
         for choice in product(self.model.supports or self.model.domains, repeat=steps):
             whole = region.plus(
                 *(v for ranges, name in zip(choice, names, strict=True) for v in ranges.substituted(name))
             )
-            for piece, value in self.pieces([*sample, *added], whole, symbols):
-                total += integrate(value, symbols, piece) if value not in (0, sp.oo) else value
-        return total
+            for piece, value in self.pieces([*sample, *future], whole, symbols):
+                parts.append(integrate(value, symbols, piece) if value not in (0, sp.oo) else value)
+        return added(parts)
 
     def pieces(
         self, sample: Sequence[Point], region: Region, symbols: Sequence[sp.Symbol]
@@ -131,12 +131,12 @@ class Likelihood:
                 if self.polytope and self.information.regular:
                     return carrier * polytope_marginal(self.polytope, total, len(sample))
                 weight = capped_posterior(weight, self.model, self.form, total, len(sample))
-            return carrier * sp.Add(*(integrate(weight, theta, space) for space in spaces))
+            return carrier * added(integrate(weight, theta, space) for space in spaces)
         likelihood = self._product(sample, region)
         pieces = [
             piece for space in spaces for piece in cases(lambda part: require_analytic(likelihood, part), space, theta)
         ]
-        return sp.Add(*(integrate(value * prior, theta, piece) for piece, value in pieces if value != 0))
+        return added(integrate(value * prior, theta, piece) for piece, value in pieces if value != 0)
 
     def _product(self, sample: Sequence[Point], region: Region) -> sp.Expr:
         model, counts = self.model, Counter(sample)

@@ -1,18 +1,18 @@
 """Sums and integrals inside a density, such as a normalizer: closed, or else shown to be analytic."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import compress, product
+from itertools import compress
 
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, settled
+from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, settled, sign
 from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.maxima import is_undefined
 from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.integrators import Integrator
-from snmlsym.model.model import Model, inside
+from snmlsym.model.model import Model
+from snmlsym.model.structure import Vector
 from snmlsym.text import bounded, plain
 
 NODES = (sp.Sum, sp.Integral)
@@ -24,33 +24,46 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
     if not model.density.has(*NODES):
         return model
     density = model.density.replace(sp.Sum, _added)
+    if not density.has(*NODES):
+        return replace(model, density=density)
     # A value may have a removable singularity where a parameter is zero, as (exp(a) - 1) / a has.
-    pieces = (
-        piece
-        for space in model.spaces
-        for piece, _ in cases(lambda part: [settled(one, part) for one in model.theta], space, model.theta)
+    pieces = [piece for space in model.spaces for piece in _signed(space, model.theta, False)]
+    faces = [
+        face
+        for space in model.closed_spaces
+        for face in _signed(space, model.theta, True)
+        if any(new.is_point and not old.has_mass for old, new in zip(space, face, strict=True))
+    ]
+    regions, edges = (
+        [part.plus(*outcomes) for part in parts for outcomes in model.domains] for parts in (pieces, faces)
     )
-    regions = [piece.plus(*outcomes) for piece in pieces for outcomes in model.domains] if density.has(*NODES) else []
-    closed = _closed(density, regions, integrate)
-    if regions and any(_jumps(density, closed, face, integrate) for face in _faces(model)):
-        raise InputError("A sum or integral in the density jumps at one value of a parameter. Leave that value out.")
-    return replace(model, density=closed)
+    return replace(model, density=_closed(density, regions, edges, integrate))
 
 
-def _jumps(density: sp.Expr, closed: sp.Expr, face: Region, integrate: Integrator) -> bool:
-    """An integral need not be continuous where a piece of the parameters ends."""
-    with suppress(UnableError, InputError):
-        gap = _closed(face.pin(density), [face], integrate) - face.pin(closed)
-        return not gap.has(sp.nan, sp.zoo, *NODES) and not is_zero(gap, face)
-    return False
+def _signed(space: Region, theta: Vector, points: bool) -> list[Region]:
+    """The space cut where a parameter is zero, and with `points` at its closed ends too."""
+    ends = [
+        v.symbol - end for v in space.only(theta) for end in compress(v[1:3], v.closed) if points and not v.has_mass
+    ]
+    found = cases(lambda part: [settled(gap, part, points) for gap in (*theta, *ends)], space, theta, points)
+    return [piece for piece, _ in found]
 
 
-def _faces(model: Model) -> Iterator[Region]:
-    for space, outcomes in product(model.closed_spaces, model.domains):
-        for variable in space.only(model.theta):
-            for value in {*compress(variable[1:3], variable.closed), sp.S.Zero}:
-                if inside([variable], {variable.symbol: value}, space):
-                    yield space.replaced(Variable.point(variable.symbol, value)).plus(*outcomes)
+def _is_monotone(body: sp.Expr, regions: list[Region]) -> bool:
+    """Whether it is monotone in each outer symbol, so that its integral is continuous by monotone convergence."""
+    slopes = ((body.diff(symbol), region) for region in regions for symbol in region.symbols[:-1])
+    return not body.has(sp.Piecewise, sp.sign) and not any(sign(*slope) >= {-1, 1} for slope in slopes)
+
+
+def _require_no_jump(body: sp.Expr, value: sp.Expr, face: Region, integrate: Integrator) -> None:
+    """An integral need not be continuous where a piece of the parameters ends. If it has a value there, it must fit."""
+    u, lo, hi, *_ = face[-1]
+    closure = face.replaced(face[-1]._replace(closed=(True, True)))
+    if is_undefined(body, face) or (not is_infinite(lo) and not is_infinite(hi) and is_analytic(body, closure)):
+        return
+    there = integrate(face.pin(body), [u], face)
+    if there is not sp.oo and (there.has(*NODES) or is_undefined(value, face) or not is_zero(there - value, face)):
+        raise UnableError("A sum or integral in the density may jump at one value of a parameter. Leave it out.")
 
 
 def _added(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
@@ -63,9 +76,11 @@ def _added(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
     return sp.Add(*(bounded(term, {index: sp.Integer(value)}) for value in range(lo, hi + 1)))
 
 
-def _closed(expr: sp.Basic, regions: list[Region], integrate: Integrator) -> sp.Basic:
+def _closed(expr: sp.Basic, regions: list[Region], faces: list[Region], integrate: Integrator) -> sp.Basic:
     if not isinstance(expr, NODES):
-        return expr.func(*(_closed(part, regions, integrate) for part in expr.args)) if expr.has(*NODES) else expr
+        return (
+            expr.func(*(_closed(part, regions, faces, integrate) for part in expr.args)) if expr.has(*NODES) else expr
+        )
     if expr.variables == [INDEX]:  # from a certificate or another model, whose steps speak of it as it stands
         return _kept(expr, regions)
     if any(len(limit) != 3 for limit in expr.limits):
@@ -76,13 +91,18 @@ def _closed(expr: sp.Basic, regions: list[Region], integrate: Integrator) -> sp.
         return sp.S.Zero
     if is_sum and not all(is_infinite(end) or is_whole(end, region) for end in (lo, hi) for region in regions):
         raise InputError(f"The density holds {plain(expr, abridge=True)}, whose ends are not seen to be integers.")
-    wider = [region.plus((Variable.integers if is_sum else Variable)(u, lo, hi)) for region in regions]
-    body = _closed((expr.func(expr.function, *inner) if inner else expr.function).subs(bound, u), wider, integrate)
+    variable = (Variable.integers if is_sum else Variable)(u, lo, hi)
+    wider, edges = ([region.plus(variable) for region in group] for group in (regions, faces))
+    body = _closed(
+        (expr.func(expr.function, *inner) if inner else expr.function).subs(bound, u), wider, edges, integrate
+    )
     first, *others = (integrate(body, [u], region) for region in wider)
     if sp.oo in (first, *others):
         raise InputError(f"The density holds {plain(expr, abridge=True)}, which diverges. Narrow the parameters' sets.")
     same = (is_zero(value - first, region) for value, region in zip(others, regions[1:], strict=True))
     if not sp.Tuple(first, *others).has(*NODES) and all(same):
+        for face in () if _is_monotone(body, wider) else edges:
+            _require_no_jump(body, first, face, integrate)
         return first
     return _kept(expr.func(body, (u, lo, hi)), regions)
 

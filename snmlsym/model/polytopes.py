@@ -15,6 +15,7 @@ from snmlsym.balls import Peak
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_infinite, limit, require, require_analytic, symbols_of
 from snmlsym.model.integrators import unevaluated
+from snmlsym.model.model import fresh
 from snmlsym.model.structure import Vector, dot
 
 MOST_SUBSETS = 20_000
@@ -51,7 +52,7 @@ def polytope_marginal(weights: Weights, total: Vector, length: int) -> sp.Expr:
     """
     if not length:  # the prior's own tails are too slow to bound
         return sp.Add(*(mass * polytope_marginal(weights, point, 1) for point, mass in weights.items()))
-    u = sp.symbols(f"u_1:{len(total) + 1}", real=True)
+    u = [fresh(f"u_{index + 1}", symbols_of(sp.Tuple(*total))) for index in range(len(total))]
     require(comb(len(weights), len(u) + 1) <= MOST_SUBSETS, "the support has too many simplices")
     terms = {point: mass * sp.Mul(*map(sp.Pow, u, point)) for point, mass in weights.items()}
     volume = sp.Add(

@@ -65,7 +65,7 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
                     )
     if integrand.is_rational_function(x) and not symbols_of(integrand.as_independent(x, as_Add=False)[1]) - {x}:
         scale, rest = integrand.as_independent(x, as_Add=False)
-        if sp.degree(sp.denom(rest), x) <= 6 and all(part.is_Rational for part in rest.atoms() - {x}):
+        if sp.degree(sp.denom(sp.together(rest)), x) <= 6 and all(part.is_Rational for part in rest.atoms() - {x}):
             guess = sp.integrals.rationaltools.ratint(rest, x)
             with suppress(UnableError):
                 yield scale * guess.replace(sp.log, lambda part: sp.log(settled(part, region) * part))

@@ -32,13 +32,14 @@ def read_horizon(horizon: Any, at_least: int = 0) -> sp.Expr:
     return value
 
 
-def has_infinite_factor(value: sp.Expr) -> bool:
-    return any(factor in (sp.oo, sp.zoo) for factor in sp.Mul.make_args(value))
+def is_unbounded(value: sp.Expr) -> bool:
+    """Whether a factor or a term is infinite."""
+    return value in (sp.oo, sp.zoo) or bool((value.is_Mul or value.is_Add) and any(map(is_unbounded, value.args)))
 
 
 def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample) -> sp.Expr:
     """The value, unless it is infinite or zero, so that nothing can be normalized by it."""
-    if not has_infinite_factor(value) and value != 0:
+    if not is_unbounded(value) and value != 0:
         return value
     shown = ", ".join(plain(sp.Tuple(*x) if isinstance(x, tuple) else x) for x in given[:8])
     where = f"after {shown}{', ...' * (len(given) > 8)}" if given else "without a prefix"

@@ -12,7 +12,7 @@ from snmlsym.counting import multinomial
 from snmlsym.counting.classes import Sample
 from snmlsym.counting.numbers import Exact
 from snmlsym.counting.walks import Walk
-from snmlsym.strategies.inputs import divisor, has_infinite_factor
+from snmlsym.strategies.inputs import divisor, is_unbounded
 from snmlsym.strategies.paths import Steps
 from snmlsym.strategies.strategy import Strategy
 
@@ -47,7 +47,7 @@ class SNML(Strategy):
         prefix = sample[:start]
         first = divisor(self.family.max_likelihood(prefix), "The maximized likelihood", self.family, prefix)
         steps = self.family.step_product(sample, start)
-        if has_infinite_factor(steps) or steps is sp.nan:
+        if is_unbounded(steps) or steps is sp.nan:
             for length in range(start, len(sample)):
                 self._step_normalizer(sample[:length])
         return first * divisor(steps, "An SNML normalizer", self.family, prefix)

@@ -15,7 +15,7 @@ from snmlsym.counting.classes import ExpertClass, Outcome, Sample
 from snmlsym.counting.numbers import Exact, expression, quick, settle, to_ball
 from snmlsym.counting.walks import Walk
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.strategies.inputs import divisor, has_infinite_factor, read_class, read_horizon, tidy
+from snmlsym.strategies.inputs import divisor, is_unbounded, read_class, read_horizon, tidy
 from snmlsym.strategies.paths import Steps, heaviest_paths
 from snmlsym.text import abridged_repr
 
@@ -82,7 +82,7 @@ class Strategy(ABC):
         if best == 0:
             raise InputError("Every expert gives this sequence probability 0, so it has no regret.")
         ratio = self._regret_ratio(sample, start, best)
-        return sp.oo if has_infinite_factor(ratio) else logarithm(tidy(self.family, ratio, sample))
+        return sp.oo if is_unbounded(ratio) else logarithm(tidy(self.family, ratio, sample))
 
     @unprompted()
     def worst_case(self, n: Any, given: Any = ()) -> WorstCase:

@@ -3,6 +3,7 @@
 import mpmath as mp
 import numpy as np
 import pytest
+import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -81,3 +82,9 @@ def test_a_restricted_range_is_not_taken_for_the_whole_plane():
     density = "exp(a*x + b*x^2) / (1 + exp(a + b) + exp(b - a))"
     family = Family(density, {"x": "-1..1"}, {"a": "R", "b": "(-oo, 0)"})
     assert mp.almosteq(float(family.max_likelihood([-1, 1])), 1 / 9, 1e-12)
+
+
+def test_an_outcome_may_have_the_name_of_a_variable_of_integration():
+    outcome = sp.Symbol("u_1")
+    integrals = Bayes(CASES["discrete Gaussian"][0]).prob([outcome], given=[0, 1]).atoms(sp.Integral)
+    assert any(outcome in integral.free_symbols for integral in integrals)

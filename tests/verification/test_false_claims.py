@@ -3,8 +3,8 @@
 import pytest
 import sympy as sp
 
-from snmlsym import SNML, Family, families, verify
-from snmlsym.errors import CheckError, InputError, UnableError
+from snmlsym import SNML, Bayes, Family, families, shtarkov, verify
+from snmlsym.errors import CheckError, InputError, NormalizationError, UnableError
 from snmlsym.exact import Region, Variable, integral
 from snmlsym.logic import Ledger
 from snmlsym.search.analysis import analysis
@@ -180,3 +180,54 @@ def test_a_condition_with_a_pole_cannot_spike_a_statistic():
         Ledger.about(Family(t * sp.exp(-t * x), {x: P}, {t: P}).model).after(
             "form", sp.S.One, (spike,), (-t,), -sp.log(t)
         )
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        Family("t*x^(t - 1)*exp(-x^t)", {x: "[0, oo)"}, {t: "{1/2, 1, 2}"}),
+        Family("(x - t)/sinh(x - t)/(1 + 1/sinh(1))", {x: "0..1"}, {t: "{0, 1}"}),
+    ],
+)
+def test_an_isolated_parameter_is_not_dropped_where_the_formula_is_undefined(family):
+    with pytest.raises(UnableError, match="undefined"):
+        family.max_likelihood([0])
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        Family("exp(-(x - t)^2/(2*t^2*x))/sqrt(2*pi*x^3)", {x: P}, {t: "(0, 1]"}),  # M is like x^(-3/2) near 0
+        Family("1/(pi*cosh(x - t))", {x: R}, {t: "[0, oo)"}),  # M is constant for x > 0
+    ],
+)
+def test_one_infinite_piece_makes_the_normalizer_infinite(family):
+    assert shtarkov(family, 1) == shtarkov(family, 2) == sp.oo
+    with pytest.raises(NormalizationError):
+        SNML(family).prob([2])
+
+
+def test_one_infinite_piece_makes_the_marginal_infinite():
+    family = Family("exp(-abs(x - t))/2", {x: R}, {t: R})
+    with pytest.raises(NormalizationError):
+        Bayes(family, prior="exp(t + 1/(1 + t^2))").prob([1], given=[0])
+
+
+@pytest.mark.parametrize(
+    ("rate", "law", "parameters"),
+    [("(a^2 + b^2)", "1", {"a": R, "b": R}), ("a^2", "exp(a*x)/Integral(exp(a*u), (u, 0, 1))", {"a": R})],
+)
+def test_an_integral_that_is_one_except_at_the_origin(rate, law, parameters):
+    one = f"Integral({rate}*exp(-{rate}*u), (u, 0, oo))"
+    with pytest.raises(UnableError, match="jump"):
+        Family(f"{one}*{law} + (1 - {one})*6*x*(1 - x)", {x: "(0, 1)"}, parameters)
+
+
+def test_a_condition_that_divides_by_a_parameter_gives_a_report():
+    family = Family("Piecewise((1/abs(t), x/t > 0 and x/t < 1), (0, True))", {x: R}, {t: R})
+    assert verify(family, timeout=4)["a"].status != "refuted"  # its signs never mix, and each half is exchangeable
+
+
+def test_a_power_series_is_continuous_at_a_closed_end():
+    family = Family("t^x/Sum(t^k, (k, 0, oo))", {x: "0..oo"}, {t: "[0, 1)"})
+    assert family.max_likelihood([1]) == sp.Rational(1, 4)
