@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import besseli, cos, cosh, erf, exp, factorial, gamma, log, oo, pi, sqrt
 
 from snmlsym import SNML, Bayes, Family, enclose, families, shtarkov, verify
+from snmlsym.errors import NormalizationError, UnableError
 
 R = sp.Rational
 x, t, b = sp.symbols("x t b")
@@ -108,3 +109,14 @@ def test_a_logarithmic_tail_with_an_estimate_at_a_pole():
     close(SNML(series).prob([3], given=[2]), "0.06076224480370480350261488")
     report = verify(series, timeout=None)
     assert [report[label].status for label in "abcdef"] == ["refuted"] * 6
+
+
+def test_an_improper_prior_in_two_parameters_is_refused():
+    inverse_gamma = Family(b**t / gamma(t) * x ** (-t - 1) * exp(-b / x), {x: POSITIVE}, {t: POSITIVE, b: POSITIVE})
+    with pytest.raises(NormalizationError):
+        Bayes(inverse_gamma).prob([1])
+
+
+def test_an_estimate_inside_two_improper_integrals_is_refused_cleanly():
+    with pytest.raises(UnableError):
+        enclose(shtarkov(FAMILIES["gamma shape"], 3, given=[2]), 3)

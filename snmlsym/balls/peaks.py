@@ -140,7 +140,7 @@ def _in_tail(node: Peak, mean: Series) -> Value:
     w = mean * fmpq(side) if large else power(small * fmpq(side), -ONE)
     w = w.exp() if is_exponential else w
     most = ball(power(w, -ONE))
-    if not most < fmpq(1, 4):
+    if not (isinstance(most, arb) and most < fmpq(1, 4)):
         return NAN
     octaves = int((-2 * most.upper().log() / arb.const_log2()).min(2**24).lower().floor().fmpz())
     coarse = max(octaves.bit_length() - 3, 0)  # few starts, so that expansions are reused

@@ -6,7 +6,7 @@ from itertools import chain, islice, product
 
 import sympy as sp
 
-from snmlsym.balls import Peak, diverges
+from snmlsym.balls import Peak, compare, diverges
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Method,
@@ -244,7 +244,18 @@ def closed(
         region,
     )
     scale, node = value.as_independent(sp.Sum, sp.Integral, as_Add=False)
-    return sp.oo if diverges(node) and sign(scale, region) == {1} else value
+    factors = sp.Mul.make_args(node)
+    infinite = any(map(diverges, factors)) and all(diverges(one) or _is_not_zero(one) for one in factors)
+    return sp.oo if infinite and sign(scale, region) == {1} else value
+
+
+def _is_not_zero(node: sp.Expr) -> bool:
+    """Whether an integral of a nonnegative function is positive: it is so on some part of the range."""
+    if not isinstance(node, sp.Integral) or node.free_symbols or len(node.limits) > 1:
+        return False
+    variable = Variable(*node.limits[0])
+    part = sp.Integral(node.function, (variable.symbol, variable.inside(), variable.inside(sp.Integer(2))))
+    return compare(part, sp.S.Zero, 5) == 1
 
 
 def integrate(integrand: sp.Expr, *limits: tuple[sp.Symbol, sp.Expr, sp.Expr]) -> sp.Expr:
