@@ -135,8 +135,11 @@ def disc_bound(f: Envelope, point: Point) -> tuple[arb, bool]:
     exponent, factors = f.at(point)
     exponent, is_analytic = Bidisc.of(exponent), True
     bound = (exponent.poly[0] + exponent.reach).upper().exp()
-    for value, k in factors:
+    for value, k, is_radicand in factors:
         base = Bidisc.of(value)
         bound *= power(base.size.upper() if k >= 0 else base.least, k)
-        is_analytic &= is_integer(k) or base.poly[0] > base.error and base.least > 0
+        has_root = (base.poly[0] if is_radicand else abs(base.poly[0])) > base.error and base.least > 0
+        if is_radicand and not has_root:
+            return NAN, False
+        is_analytic &= is_integer(k) or has_root
     return bound.upper(), is_analytic and bound.is_finite()

@@ -16,13 +16,20 @@ class Envelope(NamedTuple):
 
     parts: sp.Tuple  # the exponent, the bases and the positives, so that one program computes them all
     powers: list[fmpq]
+    moduli: list[bool]  # whether the base stands for its absolute value, whose root is real whatever its sign
     remainders: list[sp.Symbol]  # in the exponent, for analytic functions of modulus at most 1/12
 
-    def at(self, point: Point) -> tuple[Value, list[tuple[Value, fmpq]]]:
-        """The exponent, and each base with its power."""
+    def at(self, point: Point) -> tuple[Value, list[tuple[Value, fmpq, bool]]]:
+        """The exponent, and each base with its power and with whether it must be positive for f to be real."""
         remainder = spread(arb(fmpq(1, 12)), sum(map(ball, point.values())))
         exponent, bases, positives = evaluate(self.parts, point | dict.fromkeys(self.remainders, remainder))
-        return exponent if all(sign(z) == 1 for z in positives) else NAN, list(zip(bases, self.powers, strict=True))
+        rows = zip(bases, self.powers, self.moduli, strict=True)
+        factors = [(base, power, power.q > 1 and not is_modulus) for base, power, is_modulus in rows]
+        return exponent if all(sign(z) == 1 for z in positives) else NAN, factors
+
+
+def is_root_of_modulus(factor: sp.Expr) -> bool:
+    return bool(factor.is_Pow and isinstance(factor.base, sp.Abs) and factor.exp.is_Rational and factor.exp.q > 1)
 
 
 @lru_cache(maxsize=64)
@@ -53,5 +60,7 @@ def envelope(f: sp.Expr) -> Envelope:
             powers[base] += rational(power)
         else:
             exponent += power * log(base)
-    parts = sp.Tuple(exponent, sp.Tuple(*powers), sp.Tuple(*positives))
-    return Envelope(parts, [*powers.values()], [*remainders.values()])
+    moduli = [isinstance(base, sp.Abs) and power.q > 1 for base, power in powers.items()]
+    bases = (base.args[0] if is_modulus else base for base, is_modulus in zip(powers, moduli, strict=True))
+    parts = sp.Tuple(exponent, sp.Tuple(*bases), sp.Tuple(*positives))
+    return Envelope(parts, [*powers.values()], moduli, [*remainders.values()])

@@ -10,7 +10,7 @@ from flint import arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
 from .bidiscs import Bidisc, disc_bound
-from .envelopes import envelope
+from .envelopes import envelope, is_root_of_modulus
 from .programs import evaluate
 from .quadrature import GUARD, MAX_STEPS, Adaptive, magnitude, rule
 from .sectors import Extents, Rays, sector_bound
@@ -206,7 +206,8 @@ def double_integral(f: sp.Expr, inner: list[sp.Expr], outer: list[sp.Expr]) -> V
     order, boxes = 1 if sp.Tuple(*inner, *outer).has(sp.oo, -sp.oo) else 2, []
     for (x, dx, across), (y, dy, along) in product(_rays(X, order, *outer[1:]), _rays(Y, order, *inner[1:])):
         term = ((f.xreplace({inner[0]: y}) * dy).xreplace({outer[0]: x}) * dx).replace(sp.beta, _by_gammas)
-        if f.has(*_KINKS) and term.has(*_KINKS):
+        smooth = (part.base.args[0] if is_root_of_modulus(part) else part for part in sp.Mul.make_args(term))
+        if f.has(*_KINKS) and sp.Tuple(*smooth).has(*_KINKS):
             raise UnableError("A double integral with an infinite or singular end must be cut along its kinks.")
         term = term.replace(lambda e: e.is_Add and e.is_polynomial(X, Y), lambda e: sp.factor_terms(sp.expand(e)))
         boxes.append(Rectangle(term, (across, along)))

@@ -195,6 +195,9 @@ def sector_bound(f: Envelope, origin: Point, rays: Rays, extents: Extents) -> ar
     x, y = (Terms(sector, [((*ray, 0, 0), start)]) for start, ray in zip(origin.values(), rays, strict=True))
     exponent, factors = f.at(dict(zip(origin, (x, y), strict=True)))
     total = x * y * x.lift(exponent).exp()
-    for base, k in factors:
-        total *= x.lift(base).majorant(k)
+    for value, k, is_radicand in factors:
+        base = x.lift(value)
+        if is_radicand and not (all(sign(c) == 1 for c in base.terms.values()) or base.sign() == 1):
+            return NAN
+        total *= base.majorant(k)
     return sum((abs(c) * _mass(m[0], m[2], u) * _mass(m[1], m[3], v) for m, c in total.terms.items()), arb(0)).upper()

@@ -21,6 +21,8 @@ def added(parts: Iterable[sp.Expr]) -> sp.Expr:
 
 def unevaluated(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
     """The integral or sum over the variables' ranges, as a node that evaluates with proved bounds."""
+    if sum(not variable.has_mass for variable in region.only(symbols)) > 1:
+        integrand = sp.Mul(*map(_with_modulus, sp.Mul.make_args(integrand)))
     for symbol, lo, hi, _, integer in reversed(region.only(symbols)):
         if lo == hi:
             integrand = integrand.xreplace({symbol: lo})
@@ -28,6 +30,14 @@ def unevaluated(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region
             scale, rest = integrand.as_independent(symbol, as_Add=False)
             integrand = scale * (CertifiedSum if integer else CertifiedIntegral)(rest, (symbol, lo, hi))
     return integrand
+
+
+def _with_modulus(factor: sp.Expr) -> sp.Expr:
+    """The integrand is real, which ball arithmetic cannot see where special functions cancel under a root."""
+    is_root = factor.is_Pow and factor.exp is sp.S.Half and factor.base.is_Add
+    if is_root and factor.atoms(sp.Function) - factor.atoms(sp.exp, sp.log):
+        return sp.sqrt(sp.Abs(factor.base, evaluate=False))
+    return factor
 
 
 def planned(plans: Sequence[Plan], integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:

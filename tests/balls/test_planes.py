@@ -50,7 +50,7 @@ def test_many_digits():
 def test_jeffreys_marginal_of_the_beta_family():
     """After the outcomes 1/8 and 7/8. The value is from the trapezoidal rule in log x and log y, in mpmath."""
     first, second, both = (sp.polygamma(1, z) for z in (x, y, x + y))
-    integrand = sqrt(first * second - (first + second) * both) * Rational(7, 64) ** (x + y) / sp.beta(x, y) ** 2
+    integrand = sqrt(abs(first * second - (first + second) * both)) * Rational(7, 64) ** (x + y) / sp.beta(x, y) ** 2
     assert_encloses(Integral(integrand, *QUADRANT), sp.Float("0.04071166147"), 2)
 
 
@@ -148,3 +148,8 @@ def test_terms_enclose_the_values_on_their_sector(seed):
                     total += c
                 assert not abs(value - total) > 0, f
     assert bounded > 15
+
+
+def test_a_root_that_is_not_real_far_out_is_refused():
+    with pytest.raises((InputError, UnableError)):
+        enclose(Integral(exp(-x - y - x * y) * sqrt(100 - x - y), *QUADRANT), 3)
