@@ -27,6 +27,7 @@ def transforms(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Met
             lemma, slope = INTEGRALS[name], change.diff(x)
             if name == "kendall":
                 rates = [-part.exp.diff(x) / slope for part in sp.Mul.make_args(form) if isinstance(part, sp.exp)]
+                rates += [term for rate in rates for term in terms(rate)]  # log b may have joined the exponent
             elif b not in lemma.parameters:
                 rates = [sp.S.Zero]
             else:

@@ -57,6 +57,7 @@ DENSITIES = {
     "busy period": ("exp(-(1+r)*x)*besseli(1,2*x*sqrt(r))/(x*sqrt(r))", {"x": PLUS}, {"r": UNIT}),
     "folded normal": ("sqrt(2/pi)*exp(-(x^2+m^2)/2)*cosh(m*x)", {"x": PLUS}, {"m": PLUS}),
     "skew Laplace": ("exp(-Abs(x)/b)/b/(1+exp(-x))", {"x": LINE}, {"b": PLUS}),
+    "Kendall-Ressel with a log link": ("x^x*exp(t*(x+1)-x*exp(t))/gamma(x+2)", {"x": PLUS}, {"t": PLUS}),
     "Kendall-Ressel": ("x^x*t^(x+1)*exp(-t*x)/gamma(x+2)", {"x": PLUS}, {"t": "(1,oo)"}),
     "Meixner": ("cos(t)^2*x*exp(t*x)/(2*sinh(pi*x/2))", {"x": LINE}, {"t": "(-pi/2,pi/2)"}),
     "power of sech": ("cosh(x)^(-a)/beta(a/2,1/2)", {"x": LINE}, {"a": PLUS}),
