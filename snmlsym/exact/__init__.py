@@ -3,7 +3,7 @@
 from snmlsym.exact.cuts import as_piecewise, cases, roots
 from snmlsym.exact.forms import canonical, normal, resolved, truth
 from snmlsym.exact.integrals import Method, Plan, integral, iterated, require
-from snmlsym.exact.limits import limit
+from snmlsym.exact.limits import limit, monotone_ends
 from snmlsym.exact.maxima import supremum
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.exact.signs import (
@@ -39,6 +39,7 @@ __all__ = [
     "is_zero",
     "iterated",
     "limit",
+    "monotone_ends",
     "normal",
     "positive",
     "remembered",

@@ -23,7 +23,7 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import canonical, normal, resolved
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, Lemma, u
-from snmlsym.exact.limits import limit
+from snmlsym.exact.limits import limit, monotone_ends
 from snmlsym.exact.normalizers import NORMALIZERS
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.exact.signs import (
@@ -144,17 +144,11 @@ def _mirror(
 ) -> sp.Expr:
     symbol, upper = variable.symbol, halves(variable, point, region)[1]
     image = require_analytic(2 * point - symbol if image is None else image, upper)
-    direction, lo, hi = _ends(image, symbol, upper)
+    direction, lo, hi = monotone_ends(image, symbol, upper)
     require(direction < 0 and not variable.integer, "the range cannot be folded")
     require(_same(lo, variable.lo, upper) and _same(hi, point, upper), "the fold does not cover the lower part")
     require(not sign(integrand, region) >= NONZERO, "the two halves may cancel without converging")
     return integral(integrand - integrand.xreplace({symbol: image}) * image.diff(symbol), symbol, upper, method)
-
-
-def _ends(change: sp.Expr, symbol: sp.Symbol, region: Region) -> tuple[int, sp.Expr, sp.Expr]:
-    """The direction of a monotone analytic function, and its lower and upper limits."""
-    direction = settled(normal(change.diff(symbol), region), region)
-    return direction, limit(change, symbol, direction < 0, region), limit(change, symbol, direction >= 0, region)
 
 
 def _antiderivative(integrand: sp.Expr, variable: Variable, region: Region, primitive: sp.Expr) -> sp.Expr:
@@ -180,7 +174,7 @@ def _lemma(
     require(not any(symbol in symbols_of(value) for value in values.values()), "a lemma's parameters are constants")
     change = require_analytic(change, region)
     slope = normal(change.diff(symbol), region)
-    direction, start, stop = _ends(change, symbol, region)
+    direction, start, stop = monotone_ends(change, symbol, region)
     turns = normal((stop - start) / (lemma.hi - lemma.lo), region) if lemma.periodic else sp.S.One
     require(turns.is_Integer and turns > 0, "the substitution does not go round a whole number of times")
     start, stop = (lemma.lo, lemma.hi) if lemma.periodic else (start, stop)

@@ -71,6 +71,12 @@ def limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.E
     return _limit(expr, symbol, upper, region.around(expr)) if symbol in symbols_of(expr) else expr
 
 
+def monotone_ends(function: sp.Expr, symbol: sp.Symbol, region: Region) -> tuple[int, sp.Expr, sp.Expr]:
+    """The direction of a monotone analytic function, and its lower and upper limits."""
+    direction = signs.settled(forms.normal(function.diff(symbol), region), region)
+    return direction, limit(function, symbol, direction < 0, region), limit(function, symbol, direction >= 0, region)
+
+
 @remembered
 def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.Expr:
     variable, outer = region.variable(symbol), region.without(symbol)

@@ -73,6 +73,11 @@ class Region(tuple[Variable, ...]):
     def symbols(self) -> tuple[sp.Symbol, ...]:
         return tuple(variable.symbol for variable in self)
 
+    @property
+    def dimension(self) -> int:
+        """How many of its variables range over an interval."""
+        return sum(not variable.has_mass for variable in self)
+
     def variable(self, symbol: sp.Symbol) -> Variable:
         return next((variable for variable in self if variable.symbol == symbol), Variable(symbol))
 

@@ -295,17 +295,22 @@ def is_analytic(expr: sp.Expr, region: Region) -> bool:
     return True
 
 
+def _domain_gaps(expr: sp.Basic) -> list[sp.Expr]:
+    """What must be positive for all the functions in `expr` to be analytic."""
+    return [gap for part in expr.atoms(*DOMAINS) if type(part) in DOMAINS for gap in DOMAINS[type(part)](*part.args)]
+
+
 def is_real(expr: sp.Expr, region: Region) -> bool:
     """Whether no root, logarithm or other branch is taken outside its real domain. `sign` presumes this."""
     needed = [part.base for part in expr.atoms(sp.Pow) if not part.exp.is_Integer]
-    needed += [gap for part in expr.atoms(*DOMAINS) if type(part) in DOMAINS for gap in DOMAINS[type(part)](*part.args)]
+    needed += _domain_gaps(expr)
     return not expr.has(sp.I) and all(sign(gap, region) <= NONNEGATIVE for gap in needed)
 
 
 def may_have_pole(expr: sp.Basic, region: Region) -> bool:
     """Whether a denominator, or the distance to the edge of a function's domain, may be zero."""
     needed = [part.base for part in expr.atoms(sp.Pow) if -1 in sign(part.exp, region)]
-    needed += [gap for part in expr.atoms(*DOMAINS) if type(part) in DOMAINS for gap in DOMAINS[type(part)](*part.args)]
+    needed += _domain_gaps(expr)
     return any(0 in sign(gap, region) for gap in needed)
 
 

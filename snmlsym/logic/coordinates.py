@@ -15,13 +15,11 @@ from snmlsym.exact import (
     as_piecewise,
     cases,
     is_zero,
-    limit,
-    normal,
+    monotone_ends,
     positive,
     require,
     require_analytic,
     resolved,
-    settled,
     symbols_of,
 )
 from snmlsym.exact.maxima import is_undefined
@@ -75,8 +73,7 @@ def images(model: Model, old: sp.Symbol, new: sp.Symbol, function: sp.Expr) -> P
         value = require_analytic(function, piece)
         if variable.is_point:
             return Variable.point(new, value)
-        direction = settled(normal(value.diff(old), piece), piece)
-        lo, hi = (limit(value, old, upper, piece) for upper in (direction < 0, direction > 0))
+        direction, lo, hi = monotone_ends(value, old, piece)
         require(positive(hi - lo, piece), "the function may be constant")
         return Variable(new, lo, hi, variable.closed if direction > 0 else variable.closed[::-1])
 

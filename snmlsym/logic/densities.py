@@ -13,10 +13,10 @@ from snmlsym.model import Cell, Model, Vector, unevaluated
 Weight = Callable[[sp.Expr, Region], sp.Expr]  # of the log density on a cell
 
 
-def mass(model: Model, index: int, weight: Weight, plans: Sequence[Plan | None]) -> sp.Expr:
-    """The integral of weight(log density) times the density, on one piece of the parameters. None leaves it open."""
+def expectation(model: Model, weight: Weight, plans: Sequence[Plan | None]) -> sp.Expr:
+    """The mean of weight(log density), where the parameters are one piece. A plan of None leaves an integral open."""
     values = []
-    for (region, density), plan in zip(model.pieces[index][1], plans, strict=True):
+    for (region, density), plan in zip(model.cells, plans, strict=True):
         integrand = weight(sp.log(density), region) * density
         if plan is None:
             values.append(unevaluated(_unshifted(integrand, model, region), model.x, region))

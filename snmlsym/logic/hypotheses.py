@@ -60,7 +60,7 @@ def curved(
     model: Model, _: str, form: Form, parameters: tuple[Vector, ...], outcomes: tuple[Vector, ...]
 ) -> Conclusion:
     """The form is minimal, and the parameters have too few dimensions to fill an open set of natural parameters."""
-    dimension = max(sum(not v.has_mass for v in space.only(model.theta)) for space in model.spaces)
+    dimension = max(space.only(model.theta).dimension for space in model.spaces)
     require(not model.constants and len(form.natural) > dimension, "the parameters may fill an open set")
     require(_spans(form.natural, model.spaces, parameters, model.theta), "the natural parameters are dependent")
     require(_spans(form.statistic, model.supports, outcomes, model.x), "the statistics are dependent")

@@ -16,6 +16,7 @@ from snmlsym.exact import (
     is_infinite,
     is_zero,
     limit,
+    monotone_ends,
     normal,
     positive,
     require,
@@ -27,7 +28,7 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.linear import determinant, solve
 from snmlsym.logic.checker import require_only, rule
-from snmlsym.logic.densities import Weight, mass
+from snmlsym.logic.densities import Weight, expectation
 from snmlsym.logic.irregular import seams
 from snmlsym.logic.jumps import require_no_jumps
 from snmlsym.model import End, Form, Information, Means, Model, Vector, dot, fresh, inside
@@ -114,7 +115,7 @@ def scores(model: Model, _: str, plans: tuple[tuple[Plan | None, ...], ...]) -> 
     )
     remaining = iter(plans)
     fisher = tuple(
-        tuple(mass(model, 0, score_product(one, other), next(remaining)) for other in theta) for one in theta
+        tuple(expectation(model, score_product(one, other), next(remaining)) for other in theta) for one in theta
     )
     return _information(fisher, determinant(fisher, space), model)
 
@@ -187,9 +188,8 @@ def traded(
     region, rest = values.plus(*free), free.without(variable.symbol)
     if any(variable.symbol in other.outer for other in rest):  # then the others must not move its value
         require(not symbols_of(function) & set(rest.symbols), "the parameter bounds another one")
-    direction = settled(normal(function.diff(variable.symbol), region), region)
+    direction, lo, hi = monotone_ends(function, variable.symbol, region)
     require(direction != 0, "the coordinate does not depend on the parameter")
-    lo, hi = (limit(function, variable.symbol, upper, region) for upper in (direction < 0, direction > 0))
     require_only((lo, hi), values.symbols, "an end of the image")
     return values.plus(Variable(symbol, lo, hi)), rest
 

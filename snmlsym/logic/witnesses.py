@@ -10,6 +10,7 @@ from flint import arb
 
 from snmlsym.balls import compare, enclose, precision
 from snmlsym.exact import Plan, Region, Variable, require, require_analytic, resolved
+from snmlsym.exact.linear import determinant
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.logic.irregular import neighbourhood
 from snmlsym.model import (
@@ -135,7 +136,7 @@ def _spans(slopes: list[Vector]) -> bool:
     """Whether small moves of the outcomes move the statistic's sum in every direction, which puts it off the edge."""
     columns = list(zip(*slopes, strict=True))
     gram = [[dot(one, other) for other in columns] for one in columns]
-    return bool(slopes) and compare(sp.Matrix(gram).det("laplace"), sp.S.Zero, 10) == 1
+    return bool(slopes) and compare(determinant(gram, Region()), sp.S.Zero, 10) == 1
 
 
 def _is_rounding(text: str, value: sp.Expr, digits: int) -> bool:

@@ -21,7 +21,7 @@ def added(parts: Iterable[sp.Expr]) -> sp.Expr:
 
 def unevaluated(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
     """The integral or sum over the variables' ranges, as a node that evaluates with proved bounds."""
-    if sum(not variable.has_mass for variable in region.only(symbols)) > 1:
+    if region.only(symbols).dimension > 1:
         integrand = sp.Mul(*map(_with_modulus, sp.Mul.make_args(integrand)))
     for symbol, lo, hi, _, integer in reversed(region.only(symbols)):
         if lo == hi:

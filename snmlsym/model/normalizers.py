@@ -23,7 +23,7 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
     """The model whose density is the same formula at almost all parameters, with closed forms where any are found."""
     if not model.density.has(*NODES):
         return model
-    density = model.density.replace(sp.Sum, _added)
+    density = model.density.replace(sp.Sum, _written_out)
     if not density.has(*NODES):
         return replace(model, density=density)
     # A value may have a removable singularity where a parameter is zero, as (exp(a) - 1) / a has.
@@ -66,7 +66,7 @@ def _require_no_jump(body: sp.Expr, value: sp.Expr, face: Region, integrate: Int
         raise UnableError("A sum or integral in the density may jump at one value of a parameter. Leave it out.")
 
 
-def _added(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
+def _written_out(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
     """A sum between whole numbers, written out."""
     index, lo, hi = limits[-1]
     if not (lo.is_Integer and hi.is_Integer and lo <= hi):

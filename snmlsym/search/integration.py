@@ -244,9 +244,8 @@ def closed(
         region,
     )
     scale, node = value.as_independent(sp.Sum, sp.Integral, as_Add=False)
-    factors = sp.Mul.make_args(node)
-    infinite = any(map(diverges, factors)) and all(diverges(one) or _is_not_zero(one) for one in factors)
-    return sp.oo if infinite and sign(scale, region) == {1} else value
+    divergent, others = sp.sift(sp.Mul.make_args(node), diverges, binary=True)
+    return sp.oo if divergent and all(map(_is_not_zero, others)) and sign(scale, region) == {1} else value
 
 
 def _is_not_zero(node: sp.Expr) -> bool:

@@ -51,19 +51,18 @@ def candidates(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tuple[sp
         )
     # Quotients of powers' bases, which take a beta integral in a Möbius function of x to its standard form.
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(normal(integrand, region)))
-    bases = [base for base, exponent in powers if x in symbols_of(base) and x not in symbols_of(exponent)]
+    moving = [(base, exponent) for base, exponent in powers if x in symbols_of(base) and x not in symbols_of(exponent)]
+    bases = [base for base, _ in moving]
     linear = all(x not in symbols_of(base.diff(x)) for base in bases)
     found += [one / other for one, other in combinations(bases, 2)] if len(bases) == 3 and linear else []
-    found += _common_bases(integrand, x, region)
+    found += _common_bases(moving)
     found += [wave(angle) for angle in angles for wave in (sp.sin, sp.cos)]
     stripped = (normal(part, region).as_independent(x, as_Add=False)[1] for part in found if x in symbols_of(part))
     return tuple(part for part in dict.fromkeys([*scaled, *angles[:1], *stripped]) if x in symbols_of(part))
 
 
-def _common_bases(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
+def _common_bases(moving: list[tuple[sp.Expr, sp.Expr]]) -> Iterator[sp.Expr]:
     """For each symbol in the exponents, all that is raised to its power, which factoring may have taken apart."""
-    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(normal(integrand, region)))
-    moving = [(base, power) for base, power in powers if x in symbols_of(base) and x not in symbols_of(power)]
     for symbol in sp.ordered({symbol for _, power in moving for symbol in symbols_of(power)}):
         slopes = [power.diff(symbol) for _, power in moving]
         if all(slope.is_Rational for slope in slopes):

@@ -17,10 +17,10 @@ Guess = tuple[str, sp.Expr, dict[sp.Symbol, sp.Expr]]  # a lemma, its variable, 
 
 def transforms(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Method]:
     """Methods whose parameter b is the rate of the exponential factor that remains."""
-    form = normal(applied(integrand, GAMMAS), region).as_independent(x, as_Add=False)[1]
     variable = region.variable(x)
     if not (is_infinite(variable.lo) or is_infinite(variable.hi)):
         return
+    form = normal(applied(integrand, GAMMAS), region).as_independent(x, as_Add=False)[1]
     guesses = _on_line if is_infinite(variable.lo) and is_infinite(variable.hi) else _on_half_line
     for name, change, values in guesses(form, x, region):
         with suppress(UnableError):

@@ -120,7 +120,7 @@ def integrator(found: Likelihood, used: list[Plan]) -> Integrator:
 
     def integrate(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
         hopeful = found.form is None or set(symbols) == set(found.model.theta) and not _is_stubborn(found)
-        is_area = sum(not variable.has_mass for variable in region.only(symbols)) > 1  # one step saves a dimension
+        is_area = region.only(symbols).dimension > 1  # one step saves a dimension
         depths = [0] * is_area + [1] * hopeful
         plan = next(filter(None, (partial_plan(integrand, tuple(symbols), region, found.hints, d) for d in depths)), ())
         used.extend([plan] * (bool(plan) and plan not in used))
@@ -180,9 +180,9 @@ def _prefixes(found: Likelihood) -> Iterator[Sample]:
     if costly and dimension > 1:  # outcomes close together make the likelihood sharp, which takes many panels
         ordered = sorted(points, key=lambda point: rough(point[0], {}))
         points = list(dict.fromkeys([ordered[0], ordered[-1], *points]))
-    # Failing to enclose an implicit estimate is slow, and a witness after a longer prefix is as good.
     if found.polytope:  # a mean well inside the polytope shortens the tails of Jeffreys' marginal
         yield tuple(points[:: -(-len(points) // 8)])
+    # Failing to enclose an implicit estimate is slow, and a witness after a longer prefix is as good.
     for length in range(dimension if costly else 0, dimension + 2):
         for start in range(2 if length else 1):
             yield tuple(points[(start + step) % len(points)] for step in range(length))
