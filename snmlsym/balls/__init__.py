@@ -1,6 +1,6 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import carriers, gumbel, mixtures, peaks, rapid, tilts  # noqa: F401  (they add their rules)
+from . import carriers, drifts, gumbel, mixtures, peaks, rapid, tilts  # noqa: F401  (they add their rules)
 from .enclosure import compare, decimal, enclose
 from .nodes import (
     Between,
@@ -9,6 +9,7 @@ from .nodes import (
     CertifiedSum,
     CountConvolution,
     DensityConvolution,
+    Drift,
     GumbelConvolution,
     Normalizer,
     Peak,
@@ -31,6 +32,7 @@ __all__ = [
     "Normalizer",
     "CountConvolution",
     "DensityConvolution",
+    "Drift",
     "GumbelConvolution",
     "Peak",
     "RapidSum",

@@ -174,6 +174,26 @@ class TiltedMarginal(Normalizer):
     """With such data, the value is vouched to be Jeffreys' marginal of the first `given` outcomes instead."""
 
 
+class Drift(_Enclosed, sp.Expr):
+    """`Drift(statistic, Lambda(θ, (A, *η)), parameter, reach)` is ∇c · (statistic - mean), for the c of `drifts.py`.
+
+    Whoever builds it vouches that A is the cumulant of an exponential family within `reach` of the parameter.
+    """
+
+    is_commutative = True
+    is_real = True
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"drift({printer.stringify(self.args[0], ', ')})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\operatorname{{drift}}\left({', '.join(map(printer._print, self.args[0]))}\right)"
+
+
 class _Convolution(_Enclosed, sp.Function):
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         *factors, total = map(printer._print, self.args)

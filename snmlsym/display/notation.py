@@ -22,7 +22,7 @@ _MOST_OUTCOMES = 12  # of a sequence that is shown whole
 _SPARE_LETTERS = (
     {"p": "f g", "q": "g Q", "t": "r tau", "n": "N nu", "m": "k l", "i": "l", "j": "J", "s": "sigma y", "u": "v U"}
     | {"z": "Z", "w": "W", "h": "H", "T": "U V", "S": "V Y", "A": "psi B", "C": "K D", "M": "L P", "R": "rho"}
-    | {"I": "F", "η": "xi phi", "μ": "nu omega"}
+    | {"I": "F", "η": "xi phi", "μ": "nu omega", "c": "gamma e", "κ": "chi lambda", "k": "K"}
 )
 
 
@@ -83,9 +83,15 @@ def sample(outcomes: Sequence[Any]) -> Math:
     return Math(",".join(part.text for part in parts), ",".join(part.latex for part in parts))
 
 
-def for_constants(values: Iterable[tuple[sp.Symbol, sp.Expr]]) -> Prose:
-    equations = [equals(Math.of(symbol), value) for symbol, value in values]
-    return Prose(", for ", joined(", ", equations)) if equations else Prose("")
+def setting(witness: Witness) -> Prose:
+    """The values of the constants, and the parameters from which a long prefix is drawn."""
+    drawn = ", for draws after the prefix from " if witness.prefix else ", for a prefix drawn from "
+    clauses = (
+        Prose(lead, joined(", ", (equals(Math.of(name), value) for name, value in values)))
+        for lead, values in ((drawn, witness.typical), (", for ", witness.constants))
+        if values
+    )
+    return Prose("", *clauses)
 
 
 def memberships(sets: Mapping[sp.Symbol, sp.Set]) -> Prose:
@@ -100,8 +106,13 @@ def memberships(sets: Mapping[sp.Symbol, sp.Set]) -> Prose:
 
 def names(family: Family) -> dict[str, Math]:
     """The `letters` that go with a family, for templates."""
-    taken = (symbol.name for symbol in family.own_symbols.values())
-    return {letter: Math.of(symbol) for letter, symbol in letters(taken).items()}
+    return names_beside(list(family.support), family.own_symbols.values())
+
+
+def names_beside(outcome: Sequence[sp.Symbol], taken: Iterable[sp.Symbol]) -> dict[str, Math]:
+    """The `letters` for templates, with x for an outcome."""
+    known = {letter: Math.of(symbol) for letter, symbol in letters(symbol.name for symbol in taken).items()}
+    return known | {"x": Math.of(outcome[0]) if takes_an_index(outcome) else known["z"]}
 
 
 def density(family: Family) -> Math:
@@ -132,7 +143,6 @@ def takes_an_index(outcome: Sequence[sp.Symbol]) -> bool:
 
 def meaning_of_maximum(family: Family) -> Prose:
     symbols, known = list(family.support), names(family)
-    known["x"] = Math.of(symbols[0]) if takes_an_index(symbols) else known["z"]
     vector = "" if takes_an_index(symbols) else "Write `x = #0` for an outcome. "
     template = vector + "`M(x^t)` is the supremum of the likelihood of a sample `x^t = (x_1, …, x_t)`."
     return templates.prose(template, Math.of(sp.Tuple(*symbols) if symbols[1:] else symbols[0]), names=known)
@@ -152,4 +162,4 @@ def evaluated(label: str, value: sp.Expr, digits: str, length: int) -> Math:
 
 def contrast(witness: Witness) -> Prose:
     sides = (evaluated(*side, 24) for side in zip(witness.labels, witness.values, witness.decimals, strict=True))
-    return Prose(joined(", but ", sides), for_constants(witness.constants))
+    return Prose(joined(", but ", sides), setting(witness))

@@ -13,8 +13,18 @@ from snmlsym.display.pages import Math, Prose
 _TOKENS = re.compile(r"#\d+|dθ| d(?=x)|  |[A-Za-z]{2,}(?: [A-Za-z]{2,})*|.")
 _LATEX = (
     {"∫": r"\int", "Σ": r"\sum", "√": r"\sqrt", "∞": r"\infty", "𝔼": r"\mathbb{E}\,", "·": r"\cdot", "≥": r"\ge"}
-    | {"…": r"\dots", "⋯": r"\cdots", "|": r"\mid", "  ": r"\qquad ", " d": r"\, d", "⟨": r"\frac", "~": r"\ "}
-    | {word: "\\" + word for word in ("exp", "log", "det")}
+    | {
+        "π": r"\pi",
+        "∇": r"\nabla",
+        "…": r"\dots",
+        "⋯": r"\cdots",
+        "|": r"\mid",
+        "  ": r"\qquad ",
+        " d": r"\, d",
+        "⟨": r"\frac",
+        "~": r"\ ",
+    }
+    | {word: "\\" + word for word in ("exp", "log", "det", "lim")}
     | {word: rf"p_{{\mathrm{{{word}}}}}" for word in ("SNML", "NML", "Jeffreys", "Bayes")}
 )
 _TEXT = {"∞": "oo", "𝔼": "E", "√": "sqrt", "…": "...", "⋯": "...", "~": " "}

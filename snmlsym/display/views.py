@@ -119,7 +119,7 @@ def witness(witness: Witness) -> Page:
         (label, digits, Prose(notation.large(Math.of(value))) if notation.is_short(value, 200) else notation.TOO_LONG)
         for label, value, digits in zip(witness.labels, witness.values, witness.decimals, strict=True)
     ]
-    lead = Prose(notation.capitalized(witness.quantity), notation.for_constants(witness.constants), ":")
+    lead = Prose(notation.capitalized(witness.quantity), notation.setting(witness), ":")
     return [lead, Table(rows, ("quantity", "decimal", "exact"))]
 
 

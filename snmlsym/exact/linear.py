@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from snmlsym.balls import compare
 from snmlsym.exact.forms import normal
 from snmlsym.exact.polynomials import Fraction, Ring, add, multiply
 from snmlsym.exact.regions import Region, symbols_of
@@ -41,6 +42,12 @@ def determinant(matrix: Sequence[Sequence[sp.Expr]], region: Region) -> sp.Expr:
     rows = [list(map(ring.fraction, row)) for row in matrix]
     columns, volume = _eliminated(rows, len(rows), ring)
     return normal(ring.quotient(volume), region) if len(columns) == len(rows) else sp.S.Zero
+
+
+def is_independent(vectors: Sequence[Sequence[sp.Expr]]) -> bool:
+    """Whether vectors of numbers are seen to be linearly independent: their Gram matrix is positive definite."""
+    gram = [[sp.Add(*map(sp.Mul, one, other)) for other in vectors] for one in vectors]
+    return compare(determinant(gram, Region()), sp.S.Zero, 10) == 1
 
 
 def solve(matrix: Sequence[Sequence[sp.Expr]], right: Sequence[sp.Expr]) -> list[sp.Expr] | None:

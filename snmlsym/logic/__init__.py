@@ -3,13 +3,16 @@
 from snmlsym.logic import (
     coordinates,
     densities,
+    drifts,
     edges,
     faces,
     hypotheses,
     irregular,
     mixtures,
+    names,
     statements,
     structure,
+    tails,
     witnesses,
 )
 from snmlsym.logic.checker import RULES, Ledger, Step, replay
@@ -20,13 +23,16 @@ __all__ = [
     "Step",
     "coordinates",
     "densities",
+    "drifts",
     "edges",
     "faces",
     "hypotheses",
     "irregular",
     "mixtures",
+    "names",
     "replay",
     "statements",
     "structure",
+    "tails",
     "witnesses",
 ]

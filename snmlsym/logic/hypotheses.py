@@ -1,13 +1,16 @@
 """Rules that end in a verdict on the hypotheses of Theorem 3.3."""
 
-from itertools import pairwise
+from contextlib import suppress
+from itertools import pairwise, product, repeat
 
 import sympy as sp
 
 from snmlsym.balls import compare
+from snmlsym.errors import UnableError
 from snmlsym.exact import (
     NONNEGATIVE,
     Region,
+    Variable,
     is_infinite,
     limit,
     normal,
@@ -107,26 +110,46 @@ def steep(model: Model, means: Means) -> Conclusion:
     return PROVED
 
 
-@rule("maximal", "model form information")
+@rule("maximal", "model form information? member?")
 def walled(
-    model: Model, form: Form, information: Information, stages: tuple[Stage, ...], cumulant: sp.Expr
+    model: Model,
+    form: Form,
+    information: Information | None,
+    member: object,
+    stages: tuple[Stage, ...],
+    cumulant: sp.Expr,
 ) -> Conclusion:
-    """The natural parameters fill a box at whose finite faces A is infinite; A is finite inside its convex domain."""
+    """The natural parameters fill a box beyond whose finite faces A is infinite; its domain is convex."""
     symbols = mean_symbols(model, len(form.natural))
-    require(information.mean is not None and not model.holes, "the family is not of full rank, or has holes")
+    is_full = member is not None or (information is not None and information.mean is not None)
+    require(is_full and not model.holes, "the family is not of full rank, or has holes")
     box = image(model, form.natural, symbols, stages)
-    if all(is_infinite(end) for variable in box.only(symbols) for end in variable[1:3]):
-        return PROVED
-    require_only([cumulant], box.symbols, "the cumulant")
-    gap = require_analytic(cumulant, box).xreplace(dict(zip(symbols, form.natural, strict=True))) - form.cumulant
-    require(normal(gap, model.space) == 0, "this is not the cumulant")
-    for variable in box.only(symbols):
-        require(not variable.outer & set(symbols), "the natural parameters fill no box")
-        for upper, end in enumerate(variable[1:3]):
-            require(
-                is_infinite(end) or limit(cumulant, variable.symbol, bool(upper), box) is sp.oo, "a face is no wall"
-            )
+    natural = box.only(symbols)
+    require(not any(variable.outer & set(symbols) for variable in natural), "the natural parameters fill no box")
+    for variable, upper in product(natural, (False, True)):
+        if not (is_infinite(variable[1 + upper]) or _diverges_beyond(model, form, natural, variable, upper)):
+            require_only([cumulant], box.symbols, "the cumulant")
+            restated = require_analytic(cumulant, box).xreplace(dict(zip(symbols, form.natural, strict=True)))
+            require(normal(restated - form.cumulant, model.space) == 0, "this is not the cumulant")
+            require(limit(cumulant, variable.symbol, upper, box) is sp.oo, "a face is no wall")
     return PROVED
+
+
+def _diverges_beyond(model: Model, form: Form, box: Region, variable: Variable, upper: bool) -> bool:
+    """Whether, however near one inner point of a face, the tilted carrier is too large at an end of the support."""
+    step = Variable(sp.Dummy(real=True), sp.S.Zero, sp.S.One)
+    beyond = variable.hi + step.symbol if upper else variable.lo - step.symbol
+    point = box.sample(repeat(sp.S.One)) | {variable.symbol: beyond}
+    exponent = sp.log(form.carrier) + dot(tuple(point.values()), form.statistic)
+    for (x,), side in product(model.supports if len(model.x) == 1 else (), (False, True)):
+        end, region = x[1 + side], model.known.plus(step, x)
+        distance = sp.S.One if is_infinite(end) else abs(x.symbol - end)
+        with suppress(UnableError):
+            if is_infinite(end) or not x.has_mass:
+                size = normal(require_analytic(exponent + sp.log(distance), region), region)
+                if limit(size, x.symbol, side, region) is sp.oo:
+                    return True
+    return False
 
 
 @rule("maximal", "model density form information")

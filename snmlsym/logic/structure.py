@@ -87,7 +87,7 @@ def moments(model: Model, _: str, form: Form) -> Information:
     return found
 
 
-def _derivative(expr: sp.Expr, theta: sp.Symbol, space: Region) -> sp.Expr:
+def derivative(expr: sp.Expr, theta: sp.Symbol, space: Region) -> sp.Expr:
     """A term log |z| has the derivative of log z, which holds no sign."""
     terms = with_zeta_derivatives(resolved(expr, space)).as_coefficients_dict()
     moduli = {term: sp.log(*term.args[0].args) for term in terms if term.func is sp.log and term.args[0].func is sp.Abs}
@@ -100,7 +100,7 @@ def _moments(model: Model, form: Form, space: Region) -> Information:
     require(space.only(theta).dimension == len(theta), "a parameter takes isolated values")
 
     def derivatives(parts: Vector) -> list[Vector]:
-        return [tuple(_derivative(part, one, space) for part in parts) for one in theta]
+        return [tuple(derivative(part, one, space) for part in parts) for one in theta]
 
     tilts, slopes = derivatives(form.natural), [slope for (slope,) in derivatives((form.cumulant,))]
     mean = tuple(solve(tilts, slopes) or ())

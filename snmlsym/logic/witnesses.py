@@ -10,7 +10,7 @@ from flint import arb
 
 from snmlsym.balls import compare, enclose, precision
 from snmlsym.exact import Plan, Region, Variable, remembered, require, require_analytic, resolved
-from snmlsym.exact.linear import determinant
+from snmlsym.exact.linear import is_independent
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.logic.irregular import neighbourhood
 from snmlsym.model import (
@@ -24,7 +24,6 @@ from snmlsym.model import (
     Model,
     Point,
     Vector,
-    dot,
     inside,
     planned,
 )
@@ -34,13 +33,14 @@ MOST_WITNESS_LENGTH, MOST_WITNESS_DIGITS = 12, 400
 
 
 class Evidence(NamedTuple):
-    """Two quantities, after `prefix`, that the statement would make equal."""
+    """Two quantities, after `prefix`, that the statement would make equal; or a limit that it would make zero."""
 
     kind: str
     prefix: Sample
     sequences: tuple[Sample, ...]
     values: tuple[sp.Expr, sp.Expr]
     decimals: tuple[str, str]
+    typical: Vector = ()  # for a limit, the parameter from which the prefix goes on
 
 
 class Definitions(NamedTuple):
@@ -116,7 +116,7 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
     require(all(model.contains(point, Region()) for point in fixed + free), "an outcome is outside the support")
     nearby: list[Variable] = []
     moved: list[Point] = []
-    slopes: list[Vector] = []  # of the statistic, along each free coordinate
+    moves: list[Vector] = []
     form = likelihood.form
     for point in free:
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in point), strict=True))
@@ -128,18 +128,18 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
         if form is not None:
             if likelihood.means is not None or len(form.statistic) == 1:
                 continue
-            parts = [resolved(part, cell or Region()) for part in form.statistic]
-            along = (variable.symbol for variable in cell or () if not variable.has_mass)
-            slopes += [tuple(part.diff(x).xreplace(place) for part in parts) for x in along]
-        if nearby and not _spans(slopes):
+            moves += slopes(model, form, point)
+        # Moves in every direction put the statistic's sum off that edge.
+        if nearby and not (moves and is_independent(list(zip(*moves, strict=True)))):
             likelihood.pieces([*fixed, *moved], Region(nearby), ())
 
 
-def _spans(slopes: list[Vector]) -> bool:
-    """Whether small moves of the outcomes move the statistic's sum in every direction, which puts it off the edge."""
-    columns = list(zip(*slopes, strict=True))
-    gram = [[dot(one, other) for other in columns] for one in columns]
-    return bool(slopes) and compare(determinant(gram, Region()), sp.S.Zero, 10) == 1
+def slopes(model: Model, form: Form, point: Point) -> list[Vector]:
+    """Of the statistic, along each coordinate that is free to move inside the outcome's cell."""
+    place = dict(zip(model.x, point, strict=True))
+    cell = next((cell for cell in model.supports if inside(cell, place, Region())), Region())
+    along = (variable.symbol for variable in cell if not variable.has_mass)
+    return [tuple(resolved(part, cell).diff(x).xreplace(place) for part in form.statistic) for x in along]
 
 
 def last_unit(text: str, digits: int) -> arb:
@@ -148,7 +148,7 @@ def last_unit(text: str, digits: int) -> arb:
     return arb(10) ** (Decimal(mantissa).adjusted() + int(exponent or 0) + 1 - digits)
 
 
-def _is_rounding(text: str, value: sp.Expr, digits: int) -> bool:
+def is_rounding(text: str, value: sp.Expr, digits: int) -> bool:
     """Whether the decimal is within one unit of the value, in the last of that many significant digits."""
     with precision(4 * (digits + len(text)) + 64):
         return any(abs(enclose(value, digits + more) - arb(text)) < last_unit(text, digits) for more in (0, 3))
@@ -191,7 +191,7 @@ def _refuted(statement: str) -> None:
         values = getattr(definitions, WITNESSES[statement])(*sequences)
         require(compare(values[0], values[1], digits + 5) in (-1, 1), "the two values are not seen to differ")
         for value, text in zip(values, decimals, strict=True):
-            require(_is_rounding(text, value, digits), "a stated value is wrong")
+            require(is_rounding(text, value, digits), "a stated value is wrong")
         return Conclusion("refuted", evidence=Evidence(WITNESSES[statement], prefix, sequences, values, decimals))
 
     check.__name__ = f"witness_{statement}"

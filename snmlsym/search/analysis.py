@@ -21,6 +21,7 @@ from snmlsym.search.forms import forms
 from snmlsym.search.integration import find_plan
 from snmlsym.text import plain
 
+Constants = tuple[tuple[sp.Symbol, sp.Expr], ...]
 Proposals = Callable[[Ledger], Iterable[tuple[Any, ...]]]  # steps to try: a rule's name, then its inputs
 
 
@@ -41,16 +42,23 @@ def just(*names: str) -> Proposals:
 
 
 @lru_cache(maxsize=256)
-def analysis(model: Model, constants: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()) -> Ledger:
-    """All that can be established about the family itself. A formula shown not to be a density is refused."""
+def basics(model: Model, constants: Constants = ()) -> Ledger:
+    """The exponential form and the total mass. A formula shown not to be a density is refused."""
     ledger = Ledger.about(model).after("constants", constants) if constants else Ledger.about(model)
     with suppress(UnableError):
         if not ledger.get("model").cells:
             raise InputError("The formula is no density: it is zero on the whole support.")
+    ledger = extended(ledger, _forms, densities)
+    with suppress(UnableError):
+        _refuse_redundancy(ledger)
+    return ledger
+
+
+@lru_cache(maxsize=256)
+def analysis(model: Model, constants: Constants = ()) -> Ledger:
+    """All that can be established about the family itself."""
     return extended(
-        ledger,
-        _forms,
-        densities,
+        basics(model, constants),
         _informations,
         _means,
         _conjugates,
@@ -59,6 +67,12 @@ def analysis(model: Model, constants: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
         _singularities,
         *map(just, ("no_carrier", "no_information")),
     )
+
+
+def is_full(ledger: Ledger) -> bool:
+    """Whether there is one statistic for each parameter, on a support that does not move."""
+    model, form = ledger.get("model"), ledger.get("form")
+    return form is not None and bool(model.supports) and len(form.natural) == len(model.theta)
 
 
 def likelihood(ledger: Ledger) -> Likelihood:
@@ -85,25 +99,32 @@ def _forms(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     return (("form", *form) for form in forms(ledger.get("model")))
 
 
-def _informations(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
+def _varies_freely(ledger: Ledger) -> bool:
+    model = ledger.get("model")
+    return bool(ledger.get("density")) and model.spaces[0].only(model.theta).dimension == len(model.theta)
+
+
+def _refuse_redundancy(ledger: Ledger) -> None:
     model, form = ledger.get("model"), ledger.get("form")
-    if not ledger.get("density"):
-        return
-    space, theta = model.spaces[0], model.theta
-    if space.only(theta).dimension < len(theta):
-        return
-    if form and model.supports:
+    if _varies_freely(ledger) and form and model.supports:
+        space, theta = model.spaces[0], model.theta
         tilts = [[normal(part.diff(one), space) for part in form.natural] for one in theta]
-        if len(form.natural) < len(theta) or (
-            len(form.natural) == len(theta) and is_zero(determinant(tilts, space), space)
-        ):
+        if len(form.natural) < len(theta) or (is_full(ledger) and is_zero(determinant(tilts, space), space)):
             shown = ", ".join(map(plain, form.natural)) or "nothing"
             raise InputError(
                 f"A parameter is redundant: the density depends on {', '.join(map(plain, theta))} "
                 f"only through {shown}. Use fewer parameters."
             )
+
+
+def _informations(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
+    model = ledger.get("model")
+    theta = model.theta
+    if not _varies_freely(ledger):
+        return
+    if is_full(ledger):
         yield ("moments",)
-    if len(model.pieces) == 1:
+    elif len(model.pieces) == 1:
         plans = []
         for weight in (score_product(one, other) for one in theta for other in theta):
             found = (

@@ -14,7 +14,7 @@ from snmlsym.logic import Ledger, Step
 from snmlsym.logic.coordinates import images
 from snmlsym.model import Form, Model, fresh, inside
 from snmlsym.model.ranges import ranges
-from snmlsym.search.analysis import analysis
+from snmlsym.search.analysis import analysis, basics
 from snmlsym.search.forms import forms
 from snmlsym.search.tidying import shortest, size
 
@@ -38,7 +38,7 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
             options.insert(0, _filled(traded))
     for ledger in (*_polar(declared), *options):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
-            if ledger.steps and analysis(ledger.get("model")).get("density"):
+            if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
     return (), model
 
@@ -91,6 +91,8 @@ def _targets(model: Model) -> list[sp.Expr]:
     if len(theta) == 2 and len(special := _special_arguments(form.cumulant, space)) == 1:
         (argument,) = special  # with it for one parameter, the other is elementary
         return [_stripped(argument, model, space)] if symbols_of(argument) >= theta else []
+    if len(model.spaces) == 1 and all(target.is_Symbol for target in targets):
+        return []
     plain = model.is_lattice or _is_triangular(targets, theta)
     return [] if plain and analysis(model).get("conjugate") is not None else targets
 

@@ -10,16 +10,18 @@ from snmlsym.exact import NONNEGATIVE, is_infinite, sign
 from snmlsym.logic import Ledger
 from snmlsym.logic.structure import mean_symbols
 from snmlsym.search.analysis import extended, just
+from snmlsym.search.drifts import members
 from snmlsym.search.estimates import inversions, solved
 from snmlsym.search.points import outcomes
 
 
 def hypotheses(ledger: Ledger) -> Ledger:
+    ledger = ledger if ledger.get("information") else extended(ledger, members)
     return extended(ledger, just("exponential", "not_exponential"), _ranks, _ranges)
 
 
 def _ranks(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
-    yield from (("no_rank",), ("full_rank",))
+    yield from (("no_rank",), ("full_rank",), ("regular_member",))
     model, form = ledger.get("model"), ledger.get("form")
     if form and model.supports and not model.constants:
         count = len(form.natural) + 1
@@ -36,13 +38,13 @@ def _ranks(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
 def _ranges(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     yield from (("no_range",), ("too_thin",), ("steep",), ("gap",))
     model, form, information = map(ledger.get, ("model", "form", "information"))
-    if not (information and information.mean):
+    if not ((information and information.mean) or ledger.get("member")):
         return
     symbols = mean_symbols(model, len(form.natural))
     for stages in inversions(model, form.natural, symbols):
         if (cumulant := solved(form.cumulant, stages)) is not None:
             yield "walled", stages, cumulant
-    if not model.constants:
+    if information and not model.constants:
         yield from _beyond(ledger)
 
 

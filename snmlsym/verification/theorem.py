@@ -15,9 +15,11 @@ from snmlsym.families import Family
 from snmlsym.families.translation import Translation
 from snmlsym.logic import Ledger, Step
 from snmlsym.logic.witnesses import Sample
-from snmlsym.search.analysis import analysis, extended, just, missing
+from snmlsym.model import Model
+from snmlsym.search.analysis import analysis, basics, extended, just, missing
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.coordinates import coordinates
+from snmlsym.search.drifts import is_vast, lacks_estimate, with_limits
 from snmlsym.search.hypotheses import hypotheses
 from snmlsym.search.points import constant_values
 from snmlsym.search.proofs import PROOFS, joints, with_convolution, with_mixture
@@ -75,6 +77,7 @@ class _Search:
         self.family = family
         self.given: Sample | None = None
         self.found: dict[str, Verdict] = {}
+        self.provisional: set[str] = set()  # labels refuted by a limit, which a short witness may still replace
         self.trades: tuple[Step, ...] = ()
         self.gaps: dict[str, str] = {}
 
@@ -94,26 +97,40 @@ class _Search:
     def keep(self, ledger: Ledger) -> None:
         """A verdict stands once its own steps have been replayed."""
         for label in STATEMENTS | HYPOTHESES:
-            if ledger.get(label) and label not in self.found:
+            if ledger.get(label) and (label not in self.found or label in self.provisional):
                 steps = ledger.leading_to(label, *["improper"] * (label in STATEMENTS and bool(ledger.get("mixture"))))
                 self.found[label] = checked(label, Derivation(self.family, self.given, (*self.trades, *steps)))
+                self.provisional.discard(label)
 
     @property
     def open(self) -> list[str]:
-        return [label for label in STATEMENTS if label not in self.found]
+        return [label for label in STATEMENTS if label not in self.found or label in self.provisional]
 
     def ledgers(self) -> Iterator[Ledger]:
         self.trades, model = coordinates(self.family.model)
-        ledger = extended(analysis(model), *(just(f"meaningless_{label}") for label in "cdf"))
+        if lacks_estimate(model):
+            yield from self._limits(model)
+            # With several parameters a short witness takes long or fails, so only a given prefix asks for one.
+            if len(model.theta) == 1 or self.given is not None:
+                self.provisional = set(self.found)
+        ledger = basics(model) if is_vast(model) else analysis(model)
+        ledger = extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
         yield ledger
-        if with_mixture(model).get("mixture"):
+        if "a" not in self.found and with_mixture(model).get("mixture"):
             proofs = joints(with_convolution(model).with_prefix(self.given))
             yield extended(proofs, *map(just, PROOFS.values()))
         yield hypotheses(ledger)
         for values in dict.fromkeys(constant_values(model)):
-            if self.open or "maximal" not in self.found:
+            if self.open or (values and "maximal" not in self.found):
                 with suppress(CheckError):
                     yield from self._refutations(analysis(model, values).with_prefix(self.given))
+        yield from self._limits(model)
+
+    def _limits(self, model: Model) -> Iterator[Ledger]:
+        for values in dict.fromkeys(constant_values(model)):
+            if waiting := [label for label in STATEMENTS if label not in self.found]:
+                with suppress(CheckError):
+                    yield with_limits(basics(model, values).with_prefix(self.given), waiting)
 
     def _refutations(self, ledger: Ledger) -> Iterator[Ledger]:
         if ledger.get("constants"):

@@ -29,11 +29,22 @@ _KINDS = {
         "NML odds(#0 : #1@;~horizon~#4)",
     ),
 }
+# For a limit: the logarithmic ratio of the two sides, and the power of n that scales it.
+_LIMITS = {
+    "two_orders": "n^3 log(SNML(#0 | x^n) / SNML(#1 | x^n))",
+    "snml_regrets": "n^3 (SNML regret(#0 | x^n) - SNML regret(#1 | x^n))",
+    "jeffreys_regrets": "n^2 (Jeffreys regret(#0 | x^n) - Jeffreys regret(#1 | x^n))",
+    "predictions": "n^2 log(SNML(#0 | x^n) / Jeffreys(#0 | x^n))",
+    "two_horizons": "n^3 log(NML odds(#0 : #1 | x^n;~horizon~n+1) / NML odds(#0 : #1 | x^n;~horizon~n+2))",
+}
 
 
 @dataclass(frozen=True, repr=False)
 class Witness(Shown):
-    """Two values that the statement would make equal, after `prefix` and for these values of the constants."""
+    """Two values that the statement would make equal, after `prefix` and for these values of the constants.
+
+    If `typical` gives parameters, the prefix goes on with draws from them, and the values are a limit and zero.
+    """
 
     quantity: str
     prefix: Sample
@@ -42,6 +53,7 @@ class Witness(Shown):
     values: tuple[sp.Expr, sp.Expr]
     decimals: tuple[str, str]
     constants: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    typical: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
     _view = "witness"
 
     @property
@@ -59,19 +71,40 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
     horizon = len(evidence.prefix) + len(evidence.sequences[0])
     samples = (evidence.sequences[0], evidence.sequences[-1], evidence.prefix)
     fields = [*(notation.sample([*map(outcome_of, one)]) for one in samples), Math.of(horizon), Math.of(horizon + 1)]
-    left, right = (Prose(formula(name.replace("@", " | #2" * bool(evidence.prefix)), *fields)) for name in templates)
-    first, second = (
-        shortest(value, Region()).xreplace(own)
-        if not isinstance(value, sp.log)
-        else sp.log(shortest(value.args[0], Region()).xreplace(own))
-        for value in evidence.values
-    )
+    names, values = {}, evidence.values
+    if evidence.typical:
+        names = notation.names_beside([own[x] for x in ledger.get("model").x], own.values())
+        quantity, templates = (
+            f"{quantity}, in the limit",
+            [f"lim~{_LIMITS[evidence.kind]}", "the limit for equal sides"],
+        )
+    else:
+        values = tuple(_tidied(value).xreplace(own) for value in values)
+    after = " | #2" * bool(evidence.prefix)
+    left, right = (Prose(formula(name.replace("@", after), *fields, names=names)) for name in templates)
     return Witness(
         quantity,
         tuple(map(outcome_of, evidence.prefix)),
         tuple(tuple(map(outcome_of, sequence)) for sequence in evidence.sequences),
         (left, right),
-        (first, second),
+        values,
         evidence.decimals,
         tuple((own[symbol], value) for symbol, value in ledger.get("constants") or ()),
+        tuple(zip(_declared(ledger, own), evidence.typical, strict=True)) if evidence.typical else (),
     )
+
+
+def _tidied(value: sp.Expr) -> sp.Expr:
+    return sp.log(shortest(value.args[0], Region())) if isinstance(value, sp.log) else shortest(value, Region())
+
+
+def _declared(ledger: Ledger, own: dict[sp.Symbol, sp.Symbol]) -> list[sp.Expr]:
+    """The checker's parameters as functions of the user's."""
+    theta = sp.Tuple(*ledger.get("model").theta)
+    for rule, inputs in reversed(ledger.steps):
+        if rule == "trade":
+            theta = theta.xreplace({inputs[1]: inputs[2]})
+        elif rule == "polar":
+            (a, b), (radius, angle), _ = inputs
+            theta = theta.xreplace({radius: sp.sqrt(a**2 + b**2), angle: sp.atan2(b, a)})
+    return list(theta.xreplace(own))

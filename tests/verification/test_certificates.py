@@ -46,6 +46,7 @@ def test_a_certificate_gives_the_report_back(name, tmp_path):
     "name, verdicts",
     [
         ("bernoulli", "rrrrrrppp"),
+        ("dirichlet", "rrrrrrppp"),
         ("gamma", "ppppppppp"),
         ("gaussian", "ppppppppp"),
         ("poisson", "rrrrrrppp"),

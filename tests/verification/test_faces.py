@@ -65,6 +65,6 @@ def test_a_face_needs_the_right_estimate_and_coordinate():
 
 
 def test_all_six_are_refuted():
-    report = verify(FAMILY, timeout=180)
+    report = verify(FAMILY, [2, 5, 3], timeout=180)
     assert {verdict.status for verdict in report.values()} == {"refuted"}
     assert "at an end of the natural range" in " ".join(str(report["a"].derivation).split())

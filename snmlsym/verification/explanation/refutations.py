@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import sympy as sp
+
 from snmlsym.display import notation
 from snmlsym.verification.explanation.writer import Line, Writer
 from snmlsym.verification.witnesses import witness_of
@@ -26,12 +28,30 @@ _DEFINITIONS = {
     "regret": ("log M(x^n) - log q(x_{m+1}, …, x_n | x^m)", "the regret of a strategy `q` after a prefix is"),
     "odds": ("M(x^{t-1}),  @", "at the horizons `t-1` and `t`, NML weighs `x^{t-1}` in proportion to"),
 }
+_EXPANSION = (
+    (
+        "c = ⟨κ^{i j}_{i j} / 8⟩ - ⟨κ^{i j k} κ_{i j k} / 6⟩",
+        "from the cumulants `κ` of `T`, with indices raised by its inverse covariance, form",
+    ),
+    (
+        "log R(x^n) = #0 log(1 + 1/n) + ⟨c / n^2⟩ + O(1/n^3)",
+        "by Laplace's method at the estimate, the step ratio has",
+    ),
+    (
+        "log ∫ p(x^n | θ) w(θ) dθ - log M(x^n) = #0 log(2 π/n) + ⟨c / n⟩ + O(1/n^2)",
+        "and Jeffreys' marginal has",
+    ),
+    ("drift(T) = ∇ c · (T - 𝔼 T)", "a further outcome moves `c`, a function of the mean, by `1/n` times"),
+)
 
 
 def refutation(write: Writer, label: str) -> Iterator[Line]:
     definitions, conclusion = _KINDS[write.ledger.get(label).evidence.kind]
     for equation, reason in map(_DEFINITIONS.__getitem__, definitions):
         yield write.line(equation.replace("@", write.over_outcome("M(x^t)", "x_t")), reason)
+    if write.ledger.get(label).evidence.typical:
+        yield from (write.line(*line, sp.Rational(len(write.model.theta), 2)) for line in _EXPANSION)
+        conclusion = f"so after almost every long prefix, {conclusion}"
     witness, reasons = witness_of(write.ledger, label, write.own), ("with certified digits", "but")
     for name, value, digits, reason in zip(witness.labels, witness.values, witness.decimals, reasons, strict=True):
         yield Line(*notation.evaluated(name, value, digits, 100), reason, (value,))

@@ -26,8 +26,10 @@ CONCLUSIONS = {
     "nml_is_jeffreys": "the NML and Jeffreys joints above are equal, at every horizon",
     "exponential": "it has the exponential form, on a fixed support",
     "full_rank": "one statistic for each parameter, and a positive Fisher information",
+    "regular_member": "one statistic for each parameter, and a Fisher information that is positive at a member",
+    "one_to_one": "no two parameters have the same natural parameter",
     "steep": "the means fill the interior of the statistic's range",
-    "walled": "the cumulant is infinite on the boundary of that range",
+    "walled": "the cumulant is infinite beyond that range",
 }
 _METHODS = {
     "antiderivative": "an antiderivative",
@@ -174,6 +176,25 @@ def _face(write: Writer, inputs: Any) -> Iterator[Line]:
     equation = f"mean(#0) = #1,  mean(#2) {'≥' if face.side > 0 else '≤'} #3"
     values = statistic[1 - face.axis], face.mean.symbol, statistic[face.axis], shortest(face.edge, Region([face.mean]))
     yield _integrated(write, equation, reason, inputs, *values)
+
+
+@describes("member")
+def _member(write: Writer, inputs: Any) -> Iterator[Line]:
+    reason = "the natural parameter is regular, and the statistic's covariance positive definite, at"
+    yield write.line("θ = #0", reason, list(inputs[0]))
+
+
+@describes("tails")
+def _tails(write: Writer, _: Any) -> Iterator[Line]:
+    charts = [chart for chart in write.ledger.get("tails") if chart]
+    coordinates = [list(chart.coordinates) for chart in charts]
+    places = ", ".join(f"`(#{index})`" for index in range(len(charts)))
+    why = f"the density of {places} is log-concave" if charts else "the statistic is bounded"
+    if 0 < len(charts) < len(write.model.supports):
+        why += " on a part of the support, and the statistic is bounded elsewhere"
+    yield Line(
+        "", "", write.words(f"{why}, so SNML and Jeffreys are defined after every long typical prefix", *coordinates)
+    )
 
 
 @describes("jeffreys_mixture", "edge_mixture")

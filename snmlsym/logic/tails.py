@@ -1,0 +1,76 @@
+"""That the strategies are defined after every long typical prefix, shown without enclosing them.
+
+docs/limits.md proves that these conditions suffice.
+"""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from snmlsym.exact import Region, is_infinite, normal, require, require_analytic
+from snmlsym.exact.functions import HYPERBOLIC, applied
+from snmlsym.exact.growth import Growth, growth
+from snmlsym.exact.linear import is_independent
+from snmlsym.logic.charts import Axis, Chart, chart
+from snmlsym.logic.checker import rule
+from snmlsym.logic.witnesses import slopes
+from snmlsym.model import Form, Model, Point, Vector, inside
+from snmlsym.model.samples import Samples
+
+MOST_SPANNING = 40  # outcomes of a prefix that are looked at
+Charts = tuple[Chart | None, ...]  # for each cell; None where the statistic is bounded
+
+
+@rule("tails", "model density form")
+def tails(model: Model, _: str, form: Form, axes: tuple[tuple[Axis, ...] | None, ...]) -> Charts:
+    """On each cell the statistic is bounded, or every member is log-concave in a chart."""
+    require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
+    return tuple(tamed(model, form, cell, choice) for cell, choice in zip(model.supports, axes, strict=True))
+
+
+def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None) -> Chart | None:
+    if axes is None:
+        is_finite = all(variable.has_mass and not any(map(is_infinite, variable[1:3])) for variable in cell)
+        rates = (growth(_spelled(require_analytic(part, cell), cell), cell) for part in form.statistic)
+        require(is_finite or not any(rates), "the statistic is not seen to be bounded")
+        return None
+    found = chart(cell, axes)
+    slow = [normal(found.restated(sp.log(form.carrier)) + found.log_jacobian, found.box)]
+    fast: list[sp.Expr] = []
+    for natural, part in zip(form.natural, form.statistic, strict=True):
+        part = _spelled(found.restated(part), found.box)
+        rate = growth(part, found.box, found.stretched)
+        require(rate != Growth.UNKNOWN, "a statistic may grow faster than an exponential")
+        (fast if rate == Growth.EXPONENTIAL else slow).append(natural * part)
+    is_concave = all(found.is_concave(part, space) for part in (sp.Add(*slow), *fast) for space in model.spaces)
+    require(is_concave, "the density is not seen to be log-concave")
+    return found
+
+
+def _spelled(expr: sp.Expr, region: Region) -> sp.Expr:
+    return normal(applied(expr, HYPERBOLIC), region)
+
+
+def is_admissible(model: Model, form: Form, charts: Charts | None, prefix: Sequence[Point]) -> bool:
+    """Whether SNML is defined after these very outcomes, since they lie on no hyperplane."""
+    rows = {point: Samples(model, form).summary([point], Region()) for point in dict.fromkeys(prefix)}
+    if not all(model.contains(point, Region()) and carrier != 0 for point, (carrier, _) in rows.items()):
+        return False
+    if model.is_finite:
+        return True
+    distinct = list(rows)[:MOST_SPANNING]
+    moves = [slope for point in distinct for slope in slopes(model, form, point)]
+    if (len(model.theta) == 1 or not any(charts or ())) and _spans([rows[point][1] for point in distinct], moves):
+        return True
+    if not charts or len(charts) > 1 or (only := charts[0]) is None:
+        return False
+    if any(variable.integer for variable in only.cell) and (len(model.x) > 1 or only.stretched):
+        return False
+    places = (dict(zip(model.x, point, strict=True)) for point in distinct)
+    return _spans([sp.Tuple(*only.coordinates).xreplace(at) for at in places if inside(only.cell, at, Region())])
+
+
+def _spans(points: Sequence[Vector], directions: Sequence[Vector] = ()) -> bool:
+    """Whether no hyperplane holds the points and runs along the directions."""
+    rows = [(sp.S.One, *point) for point in points] + [(sp.S.Zero, *direction) for direction in directions]
+    return bool(points) and is_independent(list(zip(*rows, strict=True)))

@@ -1,0 +1,62 @@
+"""Look for coordinates in which every member of a family is log-concave."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, combinations, islice
+from typing import Any
+
+import sympy as sp
+
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, is_infinite, normal, resolved, roots, sign
+from snmlsym.logic import Ledger
+from snmlsym.logic.charts import Axis, free_part
+from snmlsym.logic.tails import tamed
+from snmlsym.model import Form, Model
+
+
+def tails(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
+    model, form = ledger.get("model"), ledger.get("form")
+    yield "tails", tuple(_axes(model, form, cell) for cell in model.supports)
+
+
+def _axes(model: Model, form: Form, cell: Region) -> tuple[Axis, ...] | None:
+    for axes in chain([None], _by_ranges(free_part(cell)), _by_statistics(form, cell)):
+        with suppress(UnableError):
+            tamed(model, form, cell, axes)
+            return axes
+    raise UnableError("no chart was found")
+
+
+def _by_ranges(free: Region) -> Iterator[tuple[Axis, ...]]:
+    """Some ranges stretched over the whole line, and the others as they are."""
+    ranges = [v for v in free if not v.integer and not (is_infinite(v.lo) and is_infinite(v.hi))]
+    mixed = (choice for count in range(1, len(ranges)) for choice in combinations(ranges, count))
+    for stretched in dict.fromkeys(chain([tuple(ranges), ()], islice(mixed, 6))):
+        outcome: dict[sp.Symbol, sp.Expr] = {}
+        for variable in stretched:
+            outcome[variable.symbol] = variable.inside(variable.symbol).xreplace(outcome)
+        yield tuple(
+            (_place(v), outcome[v.symbol], True) if v in stretched else (v.symbol, v.symbol, False) for v in free
+        )
+
+
+def _place(variable: Variable) -> sp.Expr:
+    """The inverse of `Variable.inside`."""
+    x, lo, hi, *_ = variable
+    return (1 if is_infinite(lo) else x - lo) / (1 if is_infinite(hi) else hi - x)
+
+
+def _by_statistics(form: Form, cell: Region) -> Iterator[tuple[Axis, ...]]:
+    """For one outcome symbol: a statistic, or the slope of one by another. No transformation of x changes those."""
+    if len(free := free_part(cell)) != 1:
+        return
+    (x,), place, parts = free.symbols, sp.Dummy(real=True), [resolved(part, cell) for part in form.statistic]
+    slopes = [normal(one.diff(x) / other.diff(x), free) for one, other in combinations(parts, 2) if other.has(x)]
+    guesses = [guess.as_independent(x, as_Add=False)[1] for guess in (*slopes, *parts) if guess.has(x)]
+    options = [(side * guess, True) for guess in guesses for side in (1, -1) if sign(side * guess, free) == {1}]
+    options += [(1 / function, True) for function, _ in options]
+    for function, is_stretched in dict.fromkeys([*options, *((guess, False) for guess in (*parts, *guesses))]):
+        places = Variable(place, sp.S.Zero if is_stretched else -sp.oo)
+        for root in islice(roots(function - place, x, free.plus(places)), 3):
+            yield ((function, root.xreplace({place: x}), is_stretched),)

@@ -1,0 +1,240 @@
+"""Witnesses in the limit of a long prefix, against the strategies' definitions at a large finite length."""
+
+import random
+from itertools import product
+
+import mpmath as mp
+import pytest
+import sympy as sp
+
+from snmlsym import Family, check, families, verify
+from snmlsym.errors import CheckError
+from snmlsym.exact import Region, Variable
+from snmlsym.exact.growth import Growth, growth
+from snmlsym.search.analysis import basics
+from snmlsym.search.drifts import with_limits
+
+P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
+N = mp.mpf(10) ** 12
+a, b, k, m, t, x, y = sp.symbols("a b k m t x y", real=True)
+HALF = sp.S.Half
+
+
+def spins(*terms):
+    exponent = sum(sp.Symbol(f"t{index}") * sp.sympify(term) for index, term in enumerate(terms))
+    total = sum(sp.exp(exponent.subs(dict(zip("xyz", point, strict=True)))) for point in product((0, 1), repeat=3))
+    return Family(sp.exp(exponent) / total, dict.fromkeys("xyz", "{0, 1}"), {f"t{i}": R for i in range(len(terms))})
+
+
+BETA = Family("x^(a-1)*(1-x)^(b-1)/beta(a, b)", {x: U}, {a: P, b: P})
+GAMMA = Family("x^(a-1)*exp(-x/b)/(gamma(a)*b^a)", {x: P}, {a: P, b: P})
+DIRICHLET = Family(
+    "gamma(a+b+c)/(gamma(a)*gamma(b)*gamma(c))*x^(a-1)*y^(b-1)*(1-x-y)^(c-1)",
+    {x: U, y: "(0, 1-x)"},
+    dict.fromkeys("abc", P),
+)
+FAMILIES = {
+    "Dirichlet": DIRICHLET,
+    "inverted Dirichlet": Family(
+        "gamma(a+b+c)/(gamma(a)*gamma(b)*gamma(c))*x^(a-1)*y^(b-1)*(1+x+y)^(-a-b-c)",
+        {x: P, y: P},
+        dict.fromkeys("abc", P),
+    ),
+    "generalized inverse Gaussian": Family(
+        "(a/b)^(p/2)*x^(p-1)*exp(-(a*x+b/x)/2)/(2*besselk(p, sqrt(a*b)))", {x: P}, {"p": R, a: P, b: P}
+    ),
+    "Conway-Maxwell-Poisson": Family("a^x/x!^b/Sum(a^j/j!^b, (j, 0, oo))", {x: "0..oo"}, {a: P, b: P}),
+    "Good": Family("a^x/(x^b*polylog(b, a))", {x: "1..oo"}, {a: U, b: R}),
+    "truncated gamma": Family("b^a*x^(a-1)*exp(-b*x)/uppergamma(a, b)", {x: "(1, oo)"}, {a: P, b: P}),
+    "log-gamma": Family("b^a*log(x)^(a-1)/(x^(b+1)*gamma(a))", {x: "(1, oo)"}, {a: P, b: P}),
+    "beta of a cube": Family("3*x^(3*a-1)*(1-x^3)^(b-1)/beta(a, b)", {x: U}, {a: P, b: P}),
+    "von Mises": Family("exp(k*cos(x-m))/(2*pi*besseli(0, k))", {x: "[-pi, pi)"}, {m: "[-pi, pi)", k: P}),
+    "three spins": spins("x", "y", "z", "x*y", "y*z", "x*z"),
+}
+
+
+def limits(family, given=None):
+    return with_limits(basics(family.model).with_prefix(given), list("abcdef"))
+
+
+def assert_near(ledger, label, expected):
+    assert abs(float(ledger.get(label).evidence.values[0]) / expected - 1) < 1e-7
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_several_parameters_without_an_estimate(name, initials):
+    report = verify(FAMILIES[name])
+    assert initials(report) == "rrrrrr" and report["full_rank"].status == "proved"
+    assert all(verdict.witness.typical and verdict.witness.values[1] == 0 for verdict in report.values())
+
+
+@mp.workdps(90)
+def test_each_limit_for_three_categories():
+    ledger = limits(Family("Piecewise((a, x = 0), ((1-a)*b, x = 1), ((1-a)*(1-b), True))", {x: "0..2"}, {a: U, b: U}))
+    first, second = map(mp.mpf, ledger.get("a").evidence.typical)
+    past = [N * first, N * (1 - first) * second, N * (1 - first) * (1 - second)]
+
+    def counts(sequence):
+        return [count + sequence.count((index,)) for index, count in enumerate(past)]
+
+    def best(sequence):
+        return mp.fprod((count / (N + len(sequence))) ** count for count in counts(sequence))
+
+    def onward(sequence):
+        return sum(best((*sequence, (index,))) for index in range(3))
+
+    def snml(sequence):
+        return mp.fprod(best(sequence[: t + 1]) / onward(sequence[:t]) for t in range(len(sequence)))
+
+    def jeffreys(sequence):
+        return (counts(())[sequence[0][0]] + 0.5) / (N + 1.5)
+
+    ratios = {
+        "a": lambda one, other: snml(one) / snml(other),
+        "b": lambda one, other: best(one) / snml(one) / (best(other) / snml(other)),
+        "c": lambda one, other: snml(one) / snml(other),
+        "d": lambda one: snml(one) / jeffreys(one),
+        "e": lambda one, other: best(one) / best(other) / (onward(one) / onward(other)),
+        "f": lambda one, other: best(one) / jeffreys(one) / (best(other) / jeffreys(other)),
+    }
+    for label, ratio in ratios.items():
+        scale = N ** (2 if label in "df" else 3)
+        assert_near(ledger, label, scale * mp.log(ratio(*ledger.get(label).evidence.sequences)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@mp.workdps(70)
+def test_the_limit_for_a_random_table(seed):
+    rng, d = random.Random(seed), 1 + seed % 3
+    rows = [[rng.randint(-3, 3) for _ in range(d)] for _ in range(d + 3)]
+    weights, theta = [rng.randint(1, 5) for _ in rows], sp.symbols(f"t:{d}", real=True)
+    masses = [w * sp.exp(sum(map(sp.Mul, row, theta)) / 2) for w, row in zip(weights, rows, strict=True)]
+    density = sp.Piecewise(*((mass, sp.Eq(x, index)) for index, mass in enumerate(masses))) / sum(masses)
+    ledger = limits(Family(density, {x: f"0..{d + 2}"}, dict.fromkeys(theta, R)))
+    (one, other), start = ledger.get("a").evidence.sequences[0], [*map(mp.mpf, ledger.get("a").evidence.typical)]
+    table = mp.matrix(rows) / 2
+
+    def law(natural):
+        return [w * mp.exp(power) for w, power in zip(weights, table * mp.matrix(natural), strict=True)]
+
+    def mean(*natural):
+        return table.T * mp.matrix(law(natural)) / sum(law(natural))
+
+    def best(*outcomes):
+        total, length = N * mean(*start) + sum((table[i, :].T for i in outcomes), mp.zeros(d, 1)), N + len(outcomes)
+        top = mp.findroot(lambda *natural: list(mean(*natural) - total / length), start, solver="mdnewton")
+        return mp.fprod(weights[i] for i in outcomes) * mp.exp((top.T * total)[0]) / sum(law(top)) ** length
+
+    before, after = (sum(best(first, i) for i in range(d + 3)) / best(first) for (first,) in (one, other))
+    assert_near(ledger, "a", N**3 * mp.log(after / before))
+
+
+@mp.workdps(45)
+def test_the_limit_of_jeffreys_regrets_for_a_gamma_family():
+    ledger, n = limits(GAMMA), mp.mpf(10) ** 9
+    shape, scale = map(mp.mpf, ledger.get("f").evidence.typical)
+
+    def regret(outcome):
+        logs, total = n * (mp.digamma(shape) + mp.log(scale)) + mp.log(outcome), n * shape * scale + outcome
+        top = mp.findroot(lambda a: logs / (n + 1) + mp.log(a * (n + 1) / total) - mp.digamma(a), shape)
+        best = top * logs + (n + 1) * (top * mp.log(top * (n + 1) / total) - top - mp.loggamma(top))
+
+        def posterior(a):  # with the rate integrated out
+            size = a * logs + mp.loggamma((n + 1) * a) - (n + 1) * (a * mp.log(total) + mp.loggamma(a))
+            return mp.exp(size - best) * mp.sqrt(a * mp.psi(1, a) - 1)
+
+        return -mp.log(sum(posterior(top + j / mp.sqrt(n) / 2) for j in range(-40, 41)))
+
+    ((one,),), ((other,),) = ledger.get("f").evidence.sequences
+    assert_near(ledger, "f", n**2 * (regret(mp.mpf(one)) - regret(mp.mpf(other))))
+
+
+@pytest.mark.parametrize("family", [families.gaussian(), families.tweedie(), families.exponential_tweedie_pair()])
+def test_no_limit_refutes_an_exchangeable_family(family):
+    ledger = limits(family)
+    assert ledger.get("member") and not any(map(ledger.get, "abcdef"))
+
+
+def test_no_limit_refutes_a_family_whose_snml_never_normalizes():
+    """A tiny shape lets t be huge at little cost, and the mean then follows x."""
+    density = "b^a*sqrt(k)/(gamma(a)*sqrt(2*pi))*t^(a-1/2)*exp(-b*t-k*t*(x-m)^2/2)"
+    ledger = limits(Family(density, {t: P, x: R}, {a: P, b: P, k: P, m: R}))
+    assert ledger.get("member") and not any(map(ledger.get, ("tails", *"abcdef")))
+
+
+def test_an_angle_that_goes_round_again_keeps_jeffreys_out():
+    ledger = limits(Family("exp(k*cos(x-m))/(2*pi*besseli(0, k))", {x: "[-pi, pi)"}, {m: "(0, 7)", k: P}))
+    assert "".join(filter(ledger.get, "abcdef")) == "abce"
+
+
+@pytest.mark.parametrize(
+    "family, prefix, is_admissible",
+    [
+        (BETA, [], False),
+        (BETA, ["1/2", "1/2"], False),
+        (BETA, ["1/2", "1/3"], True),
+        (DIRICHLET, [("1/2", "1/4")] * 3, False),
+        (DIRICHLET, [("1/2", "1/4"), ("1/3", "1/4"), ("1/5", "1/2")], True),
+        (FAMILIES["von Mises"], [1], False),
+        (FAMILIES["von Mises"], [1, 2], True),
+    ],
+)
+def test_a_given_prefix_must_be_admissible(family, prefix, is_admissible):
+    points = tuple(tuple(map(sp.Rational, point if isinstance(point, tuple) else [point])) for point in prefix)
+    assert bool(limits(family, points).get("a")) == is_admissible
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        ("member", (sp.S.One, sp.S.One), sp.Integer(2)),
+        ("member", (-sp.S.One, sp.S.One), HALF),
+        ("tails", (None,)),
+        ("tails", (((x, x, False),),)),
+        ("tails", (((x, x, True),),)),
+        ("tails", (((x / (1 - x), x, True),),)),
+        ("tails", (((a * x / (1 - x), x / (a + x), True),),)),
+        ("one_to_one", ((a, (sp.Symbol("m_2", real=True),)), (b, (sp.Symbol("m_1", real=True),)))),
+        ("one_to_one", ((a, (a,)), (b, (b,)))),
+    ],
+)
+def test_a_forged_premise(step):
+    with pytest.raises(CheckError):
+        basics(BETA.model).after(*step)
+
+
+def test_a_forged_limit():
+    *premises, (rule, (one, other, digits, count)) = limits(BETA).steps[:6]
+    ledger = basics(BETA.model).after(premises[2].rule, *premises[2].inputs)
+    with pytest.raises(CheckError, match="not seen to be defined"):
+        ledger.after(rule, one, other, digits, count)
+    ledger = ledger.after(premises[3].rule, *premises[3].inputs)
+    assert ledger.after(rule, one, other, digits, count).get("a").status == "refuted"
+    for inputs in (one, one, "0", count), (other, one, digits, count), (one, (sp.Integer(2),), digits, count):
+        with pytest.raises(CheckError):
+            ledger.after(rule, *inputs)
+
+
+def test_a_witness_names_the_parameters_as_they_were_typed(tmp_path):
+    density = "x^(m*k-1)*(1-x)^((1-m)*k-1)*gamma(k)/(gamma(m*k)*gamma((1-m)*k))"
+    report = verify(Family(density, {x: U}, {m: U, k: P}))
+    assert set().union(*(name.free_symbols for name, _ in report["d"].witness.typical)) == {m, k}
+    assert "is log-concave" in str(report["d"].derivation)
+    report.write_certificate(tmp_path / "beta.json")
+    assert check(tmp_path / "beta.json").as_dict() == report.as_dict()
+
+
+@pytest.mark.parametrize(
+    "expr, rate",
+    [
+        (sp.sin(y) + 1 / (1 + x), Growth.BOUNDED),
+        (sp.log(1 + x) * y**2, Growth.POLYNOMIAL),
+        (sp.log(sp.gamma(1 + y**2)), Growth.POLYNOMIAL),
+        (sp.exp(2 * y) / x, Growth.EXPONENTIAL),
+        (sp.exp(x), Growth.UNKNOWN),
+        (sp.exp(y**2), Growth.UNKNOWN),
+        (1 / (x**2 - 2 * x + 1 + sp.exp(y)) + sp.log(sp.log(1 + x)), Growth.UNKNOWN),
+    ],
+)
+def test_growth(expr, rate):
+    assert growth(expr, Region([Variable(x, sp.S.Zero), Variable(y)]), [x]) == rate
