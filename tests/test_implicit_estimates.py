@@ -20,7 +20,8 @@ from snmlsym.balls.values import ball
 from snmlsym.errors import NormalizationError, UnableError
 from snmlsym.exact import Region
 from snmlsym.logic.structure import form, moments
-from snmlsym.model import Likelihood, declare
+from snmlsym.model import Form, Likelihood, declare
+from snmlsym.model.stationary import _fences
 
 R = sp.Rational
 x, t, b = sp.symbols("x t b")
@@ -151,6 +152,16 @@ def test_a_range_as_long_as_a_turn_is_no_angle():
     with suppress(UnableError):
         ((_, best),) = likelihood.pieces([(R(1, 20), R(5))], Region(), ())
         close(best, density.subs({x: R(1, 20), y: 5, t: R(6, 5), b: pi}).evalf(30))
+
+
+@pytest.mark.parametrize(("members", "is_fenced"), [(sp.Reals, True), (sp.Interval.open(0, oo), False)])
+def test_a_face_needs_no_fence_only_if_the_form_is_infinite_all_along_it(members, is_fenced):
+    """As t tends to 0, the rate tends to 0 for a positive b alone."""
+    rate = sqrt(t**2 + b**2) - b
+    model = Family(rate * exp(-rate * x), {x: sp.Interval.open(0, oo)}, {b: members, t: sp.Interval.open(0, oo)}).model
+    rate = rate.xreplace(dict(zip((b, t), model.theta, strict=True)))
+    fences = _fences(model, Form(sp.S.One, model.x, (-rate,), -log(rate)))
+    assert (fences[model.theta[1]] != 0) == is_fenced
 
 
 def test_an_estimate_is_not_followed_past_the_end_of_its_range():

@@ -7,7 +7,7 @@ therefore the maximum, and ball arithmetic only has to certify one.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import permutations, repeat
+from itertools import permutations
 
 import sympy as sp
 from sympy.utilities.iterables import connected_components
@@ -18,6 +18,7 @@ from snmlsym.exact import (
     Region,
     Variable,
     canonical,
+    cases,
     is_analytic,
     is_infinite,
     is_zero,
@@ -64,18 +65,23 @@ def _fenced_peak(fences: dict[sp.Symbol, sp.Expr], exponent: sp.Expr, box: Regio
 def _fences(model: Model, form: Form) -> dict[sp.Symbol, sp.Expr]:
     """For each parameter, zero with a kink at each end that the estimate might cross between a quadrature's nodes.
 
-    It cannot where the form is infinite, and need not be stopped where members return: at an angle's end or its pole.
+    It cannot where the form is unbounded along almost all of that face, since the estimate is followed only where the
+    likelihood is analytic. Nor can it at the pole of an angle, where the Hessian is singular. At an angle's end it may.
     """
     parts, box = sp.Tuple(*form.natural, form.cumulant), model.space.only(model.theta)
     angles = {s for s in box.symbols if is_circle(box.variable(s)) and parts.xreplace({s: s + 2 * sp.pi}) == parts}
 
     def fence(variable: Variable, upper: bool) -> sp.Expr:
         theta, end = variable.symbol, variable[1 + upper]
-        if is_infinite(end) or theta in angles or angles - symbols_of(parts.xreplace({theta: end})):
+        if is_infinite(end) or theta in angles:
             return sp.S.Zero
-        for part in parts.xreplace(box.without(theta).sample(repeat(sp.Rational(3, 7)))):
+        face = parts.xreplace({theta: end})
+        if angles - symbols_of(face) and not face.has(sp.nan):
+            return sp.S.Zero
+        for part in parts:
             with suppress(UnableError):
-                if is_infinite(limit(part, theta, upper, model.known.plus(variable))):
+                limits = cases(partial(limit, part, theta, upper), model.space, box.without(theta).symbols)
+                if all(is_infinite(value) for _, value in limits):
                     return sp.S.Zero
         return sp.Min(0, end - theta if upper else theta - end)
 
