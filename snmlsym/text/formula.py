@@ -65,6 +65,7 @@ class Reader:
         self.text, self.tokens = text, tokenize(text)
         self.position = self.depth = 0
         self.symbols: dict[str, sp.Symbol] = {}
+        self.constants: dict[sp.Dummy, sp.Expr] = {}  # stand-ins for sums and integrals that hold no symbol
         for key in symbols:
             name, symbol = (key, symbols[key]) if isinstance(symbols, Mapping) else (cast(sp.Symbol, key).name, key)
             if self.symbols.setdefault(canonical(name), symbol) != symbol:
@@ -73,11 +74,28 @@ class Reader:
     def read(self, rule: Callable[["Reader"], T]) -> T:
         """Apply a rule to the whole text."""
         try:
-            value = guarded(lambda: rule(self))
+            value = guarded(lambda: self.with_constants(rule(self)))
             self.expect("end")
         except InputError as error:
             raise type(error)(f"Cannot read {quote(self.text)}. {error}") from None
         return value
+
+    def with_constants(self, value: T) -> T:
+        """SymPy would compare a constant sum or integral by its own quadrature, which can be wrong."""
+        if not self.constants:
+            return value
+        if not (isinstance(value, sp.Expr) and value.has(*self.symbols.values()) and self.is_arithmetic(value)):
+            raise InputError("A constant sum or integral can only be a factor or a term of a formula with symbols.")
+        return cast(T, value.xreplace(self.constants))
+
+    def is_arithmetic(self, value: sp.Basic) -> bool:
+        """Whether the constants are only added, multiplied and divided."""
+        is_plain = isinstance(value, sp.Add | sp.Mul | sp.Piecewise | sp.Tuple) or (
+            value.is_Pow and value.exp.is_Integer
+        )
+        return (
+            all(map(self.is_arithmetic, value.args)) if is_plain else value.is_Dummy or not value.has(*self.constants)
+        )
 
     @property
     def next(self) -> Token:
@@ -218,7 +236,7 @@ class Reader:
 
     def binder(self, name: str) -> sp.Basic:
         """The rest of Sum(term, (k, lo, hi)) or Integral(...). The term needs its variable, which comes after it."""
-        usage = f"Write {name}(formula, (k, lo, hi)), where the formula or an end holds a declared symbol."
+        usage = f"Write {name}(formula, (k, lo, hi))."
         kinds = [token.kind for token in self.tokens[self.position :]]
         depths = accumulate((kind in _BRACKETS) - (kind in _BRACKETS.values()) for kind in kinds)
         comma = next((at for at, depth in enumerate(depths) if depth == 0 and kinds[at] == ","), len(kinds))
@@ -231,9 +249,10 @@ class Reader:
             self.expect(kind)
         lo, _, hi, *_ = self.term(), self.expect(","), self.term(), self.expect(")"), self.expect(")")
         node = _BINDERS[name.lower()](body, (variable, lo, hi))
-        if not node.free_symbols:
-            raise InputError(usage)  # SymPy would compare a constant one by its own quadrature, which can be wrong
-        return node
+        if node.free_symbols:
+            return node
+        self.constants[stand_in := sp.Dummy()] = node
+        return stand_in
 
 
 def _join(head: type, parts: list[sp.Basic]) -> sp.Basic:
