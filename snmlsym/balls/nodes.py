@@ -164,9 +164,10 @@ class Normalizer(_Vouched, sp.Expr):
 
 
 class TiltedNormalizer(Normalizer):
-    """The same with the data `((Lambda(x, (h, T)), low, high, top), total, given, length)`.
+    """The same with the data `((Lambda(x, (h, T)), low, high, top), ends, total, given, length)`.
 
-    The family is h exp(ηT - A) between those ends, with a positive h, for all η below `top`, which is 0 or oo.
+    The family is h exp(ηT - A) from low to high, with a positive h, for η between the `ends`. A is finite for all η
+    below `top`, which is oo, or else 0 with the ends -oo and 0.
     """
 
 

@@ -12,7 +12,7 @@ from .nodes import TiltedMarginal, TiltedNormalizer
 from .posteriors import OpenEnd, Wall
 from .programs import RULES, Point, constant, evaluate
 from .quadrature import GUARD, Part, Quadrature
-from .values import HALF, Value, exp, power, spread
+from .values import HALF, NAN, Value, exp, power, spread
 from .working import precision
 
 FEW_BITS, MOST_BITS, MOST_STEPS = 24, 40, 200
@@ -29,14 +29,26 @@ class Tilts(Mixture):
     """The members are named by the natural parameter."""
 
     def __init__(self, data: sp.Tuple, effort: int) -> None:
-        family, total, given, length = data
+        family, walls, total, given, length = data
         (self.cumulant, self.bounds), self.effort = _family(family), effort
         self.mean, self.given, self.length = constant(total / given), int(given), int(length)
         self.ends, self.hull = (-sp.oo, family[-1]), [arb.neg_inf(), arb.pos_inf()]
+        cuts = zip((-1, 1), walls, self.ends, strict=True)
+        self.walls = {side: constant(wall) for side, wall, end in cuts if wall != end}  # where the range is cut short
 
     def marginal(self, bits: int) -> arb:
         top = self._top()
-        return self._jeffreys(top, -1, bits) + self._jeffreys(top, 1, bits)
+        return self._jeffreys(top, -1, bits, self.walls) + self._jeffreys(top, 1, bits, self.walls)
+
+    def total(self) -> arb:
+        """A wall beyond the prefix's estimate takes away at most the rise of L past it, as in `_beyond`."""
+        lost = arb(0)
+        for side, wall in self.walls.items():
+            if not (self.cumulant(arb(wall))[1] - self.mean) * side > 0:
+                return NAN
+            start = (arb(wall).lower() if side > 0 else arb(wall).upper()).mid()
+            lost += self._jeffreys(start, side, 0, {}) * arb(self.length - self.given).sqrt() / 2
+        return super().total() - lost.union(0)
 
     def _member(self, theta: Value) -> Member:
         return Member(theta, theta, *self.cumulant(theta)[:2])
@@ -55,22 +67,28 @@ class Tilts(Mixture):
         raise UnableError("No estimate was found for the prefix.")
 
     def _tail(self, last: Member, end: sp.Expr) -> arb:
-        return self._jeffreys(last.theta, -1 if end is -sp.oo else 1, 0)
+        return self._jeffreys(last.theta, -1 if end is -sp.oo else 1, 0, {})
 
     def _posterior(self, natural: Value, exact: bool = False) -> Value:
         """w times Jeffreys' prior."""
         cumulant, _, variance = self.cumulant(natural)
         return exp((natural * self.mean - cumulant) * fmpq(self.given)) * power(variance, HALF)
 
-    def _jeffreys(self, here: arb, side: int, bits: int) -> arb:
-        """The integral of that on one side of a point, stretch by stretch until the rest is small."""
+    def _jeffreys(self, here: arb, side: int, bits: int, walls: dict[int, fmpq]) -> arb:
+        """The integral of that on one side of a point, stretch by stretch up to a wall or a small rest."""
         total, nearest = arb(0), 2.0 ** -min(23 + self.given, 36)  # to a wall. After few outcomes, more gains little
         for _ in range(MOST_STEPS):
             there = self._moved(here, side / (self.cumulant(here)[2] * self.given).sqrt())
-            part = Part(self._posterior, here.min(there).fmpq(), here.max(there).fmpq(), False)
+            low, high = sorted((here.fmpq(), there.fmpq()))
+            low, high = max(low, walls.get(-1, low)), min(high, walls.get(1, high))
             quadrature = Quadrature(bits + 1, here)
             quadrature.scale = total.abs_lower()  # later stretches need fewer digits
-            total, here = total + quadrature.total([part]), there
+            total, here = (
+                total + (quadrature.total([Part(self._posterior, low, high, False)]) if low < high else 0),
+                there,
+            )
+            if side in walls and (here.fmpq() - walls[side]) * side >= 0:
+                return total
             rest = self.bounds[side].rest(here, self.mean, self.given)
             if rest * 2**bits < total or self.cumulant.is_walled and here > -nearest:
                 return total + spread(rest, total)

@@ -94,11 +94,13 @@ class Likelihood(Suprema):
             return TiltedNormalizer(value, *tilts.of(*self.summary(sample, region), len(sample), len(sample) + steps))
         nodes = value.atoms(sp.Sum, sp.Integral)
         is_nested = any(len(node.limits) > 1 or node.function.has(sp.Sum, sp.Integral) for node in nodes)
-        if not (is_nested and sample and self.form and self.information and self.means and self.means.ends):
+        if not (is_nested and sample and self.form and self.information and len(self.model.theta) == 1):
+            return value
+        if not (self.means or (self.information.regular and len(self.model.spaces) == 1)):  # so that η is monotone
             return value
         (carrier, (total,)), (theta, lo, hi, *_) = self.summary(sample, region), self.model.space[-1]
         curve = *self.form.natural, self.form.cumulant, *(self.information.mean or ()), self.information.jeffreys
-        hull = self.means.region[-1][1:3] if self.means.covers else (-sp.oo, sp.oo)
+        hull = self.means.region[-1][1:3] if self.means and self.means.covers else (-sp.oo, sp.oo)
         data = sp.Tuple(sp.Lambda(theta, curve), (lo, hi), hull, total, len(sample), len(sample) + steps)
         return Normalizer(value, carrier, data)
 

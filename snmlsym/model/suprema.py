@@ -31,6 +31,7 @@ from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector
+from snmlsym.model.tilts import tilting
 from snmlsym.model.unimodal import at_peak
 from snmlsym.model.walls import bounded_near_walls, near_face
 
@@ -86,7 +87,9 @@ class Suprema(Samples):
             if moves and (length - len(total)).is_positive and (turned := self._turned):
                 require(effort is Effort.IMPLICIT, "the likelihood could not be maximized")
                 return sp.exp(length * turned(*mean))
-            if effort is Effort.IMPLICIT and self._is_unrestricted:
+            if effort is Effort.IMPLICIT and (
+                self._is_unrestricted or tilting(self.model, self.form, self.information)
+            ):
                 return self._stationary(mean, length, region)
             return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort)
         clamped = [

@@ -6,22 +6,28 @@ from typing import NamedTuple
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import is_infinite, monotone_ends, normal, remembered, resolved
-from snmlsym.exact.normalizers import INDEX
+from snmlsym.exact import Variable, is_analytic, is_infinite, monotone_ends, normal, remembered, resolved
+from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.model import Model
 from snmlsym.model.structure import Form, Information, Vector
 
 
 class Tilting(NamedTuple):
-    """The family's own natural parameter is origin + side η, where η runs from -oo to oo or to 0."""
+    """The family's own natural parameter is origin + side η, where η runs between the `ends`."""
 
     family: sp.Tuple
     origin: sp.Expr
     side: int
+    ends: Vector
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.ends != (-sp.oo, self.family[-1])
 
     def of(self, carrier: sp.Expr, total: Vector, given: int, length: int) -> tuple[sp.Expr, sp.Tuple]:
         """The carrier and the data of a node, for a prefix with that summary."""
-        return carrier * sp.exp(self.origin * total[0]), sp.Tuple(self.family, self.side * total[0], given, length)
+        data = sp.Tuple(self.family, self.ends, self.side * total[0], given, length)
+        return carrier * sp.exp(self.origin * total[0]), data
 
 
 def is_integrated(model: Model, form: Form | None) -> bool:
@@ -31,7 +37,7 @@ def is_integrated(model: Model, form: Form | None) -> bool:
 
 @remembered
 def tilting(model: Model, form: Form | None, information: Information | None) -> Tilting | None:
-    """None unless the outcome fills one interval, and the natural parameter the line or a half line."""
+    """None unless the outcome fills one interval, and the natural parameter a half line or part of a whole one."""
     if not (form and information and information.regular and is_integrated(model, form)):
         return None
     (outcome, *others), *cells = model.supports
@@ -39,12 +45,19 @@ def tilting(model: Model, form: Form | None, information: Information | None) ->
         return None
     with suppress(UnableError):
         _, lo, hi = monotone_ends(form.natural[0], model.theta[0], model.space)
-        side, end = (1, hi) if is_infinite(lo) else (-1, lo)
-        if is_infinite(lo) or is_infinite(hi):
-            origin, top = (sp.S.Zero, sp.oo) if is_infinite(end) else (end, sp.S.Zero)
-            cell = model.known.plus(outcome)
-            carrier, statistic = (resolved(part, cell) for part in (form.carrier, *form.statistic))
+        cell = model.known.plus(outcome)
+        carrier, statistic = (resolved(part, cell) for part in (form.carrier, *form.statistic))
+
+        def stated(origin: sp.Expr, side: int, top: sp.Expr, *ends: sp.Expr) -> Tilting:
             curve = sp.Tuple(normal(carrier * sp.exp(origin * statistic), cell), side * statistic)
             family = sp.Lambda(INDEX, curve.xreplace({outcome.symbol: INDEX})), outcome.lo, outcome.hi, top
-            return Tilting(sp.Tuple(*family), origin, side)
+            return Tilting(sp.Tuple(*family), origin, side, ends)
+
+        natural = Variable(sp.Dummy(real=True))
+        mass = as_normalizers(sp.Integral(carrier * sp.exp(natural.symbol * statistic), outcome[:3]))
+        ends = [end for end in (lo, hi) if not is_infinite(end)]
+        if not ends or (all(end.is_Rational for end in ends) and is_analytic(mass, model.known.plus(natural))):
+            return stated(sp.S.Zero, 1, sp.oo, lo, hi)
+        if len(ends) == 1:
+            return stated(ends[0], 1 if is_infinite(lo) else -1, sp.S.Zero, -sp.oo, sp.S.Zero)
     return None

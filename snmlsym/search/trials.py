@@ -97,11 +97,26 @@ def _unclamped(found: Likelihood, points: list[Point]) -> list[Point]:
     return [point for point, mean in means.items() if all(compare(end.mean, mean) == end.side for end in ends)]
 
 
+def _remote(found: Likelihood) -> dict[Sample, Point]:
+    """Long prefixes far out, after which a wall or a removable singularity hardly counts, with an outcome near each."""
+    if not (len(found.model.theta) == 1 and is_implicit(found)):
+        return {}
+    cell, is_tilted = found.model.supports[0], tilting(found.model, found.form, found.information) is not None
+    reach, length = (4, 6) if is_tilted else (16, 8)  # there are too few digits for sides that agree closely
+
+    def at(place: sp.Expr) -> Point:
+        return tuple(cell.sample([place] * len(cell)).values())
+
+    return {(at(sp.S(reach) ** side),) * length: at((sp.S(reach) / 2) ** side) for side in (1, -1)}
+
+
 def _prefixes(found: Likelihood) -> Iterator[Sample]:
     """Prefixes to try, shortest first."""
     points, dimension = outcomes(found.model), len(found.model.theta)
     # Crude bounds on tails fall faster after more outcomes, and the sides differ most near the boundary.
-    if _is_summed(found) or tilting(found.model, found.form, found.information):
+    if (tilts := tilting(found.model, found.form, found.information)) and tilts.is_cut_short:
+        yield from _remote(found)
+    if _is_summed(found) or tilts:
         yield (*points[:1] * 15, *points[2:3])
     if found.model.is_lattice and not found.model.is_finite and len(found.model.x) == 2 and found.conjugate is None:
         yield (*points[:1] * 5, *points[2:3])
@@ -121,6 +136,7 @@ def _prefixes(found: Likelihood) -> Iterator[Sample]:
             yield tuple(points[(start + step) % len(points)] for step in range(length))
     if dimension == 1 < len(found.model.x) and found.means:  # a mixture fits M better after more outcomes
         yield tuple(points[step % 2] for step in range(8))
+    yield from _remote(found)
 
 
 def shortest_prefix(ledger: Ledger) -> Sample | None:
@@ -149,6 +165,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
         is_roomy = len(found.model.theta) > 1 and not (_is_summed(found) or found.face)  # wide members are dear
         points = [points[0], outlier, *points] if is_roomy else [ordered[0], ordered[-1], *points]
         points[0] = (_unclamped(found, points) or points)[0]
+    if given is None and prefix in _remote(found):  # other outcomes could take the estimate back to the wall
+        points = [prefix[0], _remote(found)[prefix], *points]
     plain = [(prefix, *pair) for pair in islice(combinations(dict.fromkeys(points), 2), 4)]
     near = prefix if given is not None else tuple(islice(near_cuts(found, (), sp.S.Zero), 1)) * len(prefix) or prefix
     aimed = [

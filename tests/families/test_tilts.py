@@ -81,6 +81,15 @@ def test_the_strategies_have_their_values(name):
         assert float(value) == pytest.approx(expected(0.5, given), rel=1e-6)
 
 
+def test_a_range_that_is_cut_short():
+    family, given = typed("exp(t*x - x^4)", LINE, "(1/3, 40)"), [1, 1, 0.5]
+    reference = Reference(lambda x: -(x**4), lambda x: x, LINE, np.linspace(1 / 3, 40, 4001)[1::2])  # the midpoint rule
+    bayes, snml = (enclose(strategy(family).prob([1], given), 1) for strategy in (Bayes, SNML))
+    assert float(bayes) == pytest.approx(reference.bayes(1, given), rel=1e-5) and snml.contains(
+        reference.snml(1, given)
+    )
+
+
 def test_all_six_are_refuted():
     report = verify(typed("x^(1/3)*exp(t*x)", UNIT))
     assert {report[label].status for label in "abcdef"} == {"refuted"}
