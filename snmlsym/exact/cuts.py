@@ -4,6 +4,7 @@ Roots only propose cuts. Whatever is concluded on a piece is proved on that piec
 """
 
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from typing import TypeVar
 
 import sympy as sp
@@ -115,7 +116,8 @@ def _cut(obstacle: Unsettled, region: Region, symbols: Collection[sp.Symbol], po
         raise obstacle
     variable = involved[-1]
     try:
-        for root in roots(obstacle.expr, variable.symbol, region):
+        origin = [sp.S.Zero] * (obstacle.expr.xreplace({variable.symbol: sp.S.Zero}) == 0)
+        for root in chain(roots(obstacle.expr, variable.symbol, region), origin):
             if pieces := _pieces(variable, root, region, points):
                 return [region.replaced(piece) for piece in pieces]
         for atom, coefficients in as_polynomials(normal(obstacle.expr, region)):

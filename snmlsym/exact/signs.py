@@ -103,7 +103,7 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
             if (side := sign(leading, region, 0)) in (POSITIVE, NEGATIVE):
                 discriminant = sign(middle**2 - 4 * leading * constant, region, 0)
                 yield side if discriminant == NEGATIVE else side | ZERO if discriminant <= NONPOSITIVE else ANY
-        if len(coefficients) == 2 and (isinstance(atom, sp.Abs) or (atom.is_Pow and atom.exp == sp.S.Half)):
+        if len(coefficients) == 2 and _is_outer_root(atom, coefficients):
             constant, root = coefficients[0], coefficients[1] * atom
             larger = sign(root**2 - constant**2, region, 0)
             yield sign(root, region) if larger == POSITIVE else sign(constant, region) if larger == NEGATIVE else ANY
@@ -117,6 +117,9 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         (scale, one), (other_scale, other) = (term.as_coeff_Mul() for term in expr.args)
         if scale == -other_scale and type(one) is type(other) and type(one) in INCREASING:
             yield sign(scale * (one.args[0] - other.args[0]), region, effort)
+        orders = [part.args[0] for part in (one, other) if type(part) is sp.besseli and part.args[0].is_Integer]
+        if len(orders) == 2 and abs(scale) == abs(other_scale) and one.args[1] == other.args[1] and min(orders) >= 0:
+            yield sign(expr.args[orders.index(min(orders))], region, effort)  # |I| falls with the order
     if effort and not (linear and len(polynomials) > 1) and expr.count(sp.Basic) <= MOST_SLOPE_SIZE:
         for variable in reversed(region):
             if variable.symbol in symbols_of(expr) and not any(variable.symbol in other.outer for other in region):
@@ -126,6 +129,12 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
                         yield _by_slope(parts[0] / atom + parts[1], variable, region, effort)
         if (other := rewritten(expr)) != expr and is_analytic(other, region):
             yield sign(other, region, effort - 1)
+
+
+def _is_outer_root(atom: sp.Expr, coefficients: Sequence[sp.Expr]) -> bool:
+    """Whether squaring leaves one root fewer. It does not if that root also lies under another."""
+    is_root = isinstance(atom, sp.Abs) or (atom.is_Pow and atom.exp == sp.S.Half)
+    return bool(is_root and not (atom.is_Pow and sp.Tuple(*coefficients).has(atom)))
 
 
 def _times(left: Signs, right: Signs) -> Signs:
@@ -189,12 +198,14 @@ def _bounds(atom: sp.Expr, region: Region) -> Variable:
             ends = (sp.S.Zero, sp.S.One) if -1 in side else (sp.S.One, sp.oo)
             return Variable(atom, *ends, (0 in side and -1 not in side, 0 in side and -1 in side))
     lo, hi, attained = RANGES.get(type(atom), (-sp.oo, sp.oo, False))
-    side = sign(atom, region)
+    side, closed = sign(atom, region), [attained, attained and not is_infinite(hi)]
+    if isinstance(atom, sp.cos):  # 1 + cos 2z = 2 cos² z, and 1 - cos 2z = 2 sin² z
+        closed = [0 in sign(wave(atom.args[0] / 2), region) for wave in (sp.cos, sp.sin)]
     if -1 not in side and lo.is_extended_negative:
-        return Variable(atom, sp.S.Zero, hi, (0 in side, attained))
+        return Variable(atom, sp.S.Zero, hi, (0 in side, closed[1]))
     if 1 not in side:
-        return Variable(atom, lo, sp.S.Zero, (attained, 0 in side))
-    return Variable(atom, lo, hi, (attained, attained and not is_infinite(hi)))
+        return Variable(atom, lo, sp.S.Zero, (closed[0], 0 in side))
+    return Variable(atom, lo, hi, (closed[0], closed[1]))
 
 
 def _by_coefficients(coefficients: Sequence[sp.Expr], variable: Variable, region: Region, effort: int) -> Signs:

@@ -12,7 +12,7 @@ from snmlsym.exact import Region, sign
 from snmlsym.model.definitions import defined
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Declarations, Model, inside
-from snmlsym.model.normalizers import with_closed_forms
+from snmlsym.model.normalizers import with_closed_forms, with_open_normalizer
 from snmlsym.model.ranges import ranges
 from snmlsym.text import exact, plain, read_condition, read_expression, read_set
 
@@ -71,7 +71,7 @@ def declare(
     model = _with_exclusions(replace(model, density=defined(formula, declared)))
     used = [*own.values(), *(density.free_symbols if isinstance(density, sp.Basic) else ())]
     _check_assumptions(model, used)
-    model = with_closed_forms(model, integrate)
+    model = with_open_normalizer(with_closed_forms(model, integrate), integrate)
     # Values come back in the symbols of the user's formula.
     return model, own | {real(symbol): symbol for symbol in sp.ordered(used[len(own) :])}
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from snmlsym.exact import Region, positive, sign
+from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.functions import applied
 
 
@@ -20,6 +21,18 @@ def _hypergeometric(above: sp.Tuple, below: sp.Tuple, z: sp.Expr) -> sp.Expr:
     return _series(lambda k: rising(above, k) / rising(below, k) * z**k / sp.gamma(k + 1))
 
 
+def _kummer(a: sp.Expr, c: sp.Expr, z: sp.Expr) -> sp.Expr:
+    u = sp.Dummy("u", real=True)
+    return sp.Integral(u ** (a - 1) * (1 - u) ** (c - a - 1) * sp.exp(z * u), (u, 0, 1)) / sp.beta(a, c - a)
+
+
+def _double_factorial(n: sp.Expr, declared: Region) -> sp.Expr:
+    for odd in (0, 1):
+        if is_whole(half := sp.expand_mul((n + odd) / 2), declared) and -1 not in sign(half, declared):
+            return 2**half * (sp.gamma(half + sp.S.Half) / sp.sqrt(sp.pi) if odd else sp.factorial(half))
+    return sp.factorial2(n)
+
+
 def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
     u = sp.Dummy("u", real=True)
     return sp.Integral(u ** (a - 1) * (1 - u) ** (b - 1), (u, lo, hi))
@@ -30,6 +43,12 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
 
     def all_positive(*parts: sp.Expr) -> bool:
         return all(positive(part, declared) for part in parts)
+
+    def hyper(above: sp.Tuple, below: sp.Tuple, z: sp.Expr) -> sp.Expr:
+        is_kummer = len(above) == len(below) == 1 and all_positive(*above, below[0] - above[0])
+        if is_kummer and not declared[-1].integer:  # counts are normalized by a series
+            return _kummer(above[0], below[0], z)
+        return (_hypergeometric if all_positive(*above, *below, z) else sp.hyper)(above, below, z)
 
     return applied(
         formula,
@@ -46,7 +65,13 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
             sp.catalan: lambda n: sp.binomial(2 * n, n) / (n + 1),
             sp.Ei: lambda z: -sp.expint(1, -z) if all_positive(-z) else sp.Ei(z),
             sp.betainc: _incomplete_beta,
-            sp.hyper: lambda a, b, z: (_hypergeometric if all_positive(*a, *b, z) else sp.hyper)(a, b, z),
+            sp.hyper: hyper,
+            sp.factorial2: lambda n: _double_factorial(n, declared),
+            sp.airyai: lambda z: (
+                sp.sqrt(z / 3) / sp.pi * sp.besselk(sp.S.One / 3, 2 * sp.sqrt(z) ** 3 / 3)
+                if all_positive(z)
+                else sp.airyai(z)
+            ),
             sp.lerchphi: lambda z, s, a: (
                 _series(lambda k: z**k / (k + a) ** s) if all_positive(z, 1 - z, a) else sp.lerchphi(z, s, a)
             ),

@@ -1,5 +1,6 @@
 """Sums and integrals inside a density, such as a normalizer: closed, or else shown to be analytic."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -7,8 +8,9 @@ from itertools import compress
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, settled, sign
+from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, normal, settled, sign
 from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.forms import SWITCHES
 from snmlsym.exact.maxima import is_undefined
 from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.integrators import Integrator
@@ -18,6 +20,7 @@ from snmlsym.text import bounded, plain
 
 NODES = (sp.Sum, sp.Integral)
 MOST_ADDED = 1000
+_WITH_ORDERS = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.polylog)
 
 
 def with_closed_forms(model: Model, integrate: Integrator) -> Model:
@@ -40,6 +43,20 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
         [part.plus(*outcomes) for part in parts for outcomes in model.domains] for parts in (pieces, faces)
     )
     return replace(model, density=_closed(density, regions, edges, integrate))
+
+
+def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
+    """A special function has no known derivative in its order. A normalizer that needs one is left as an integral."""
+    orders = sp.Tuple(*(part.args[0] for part in model.density.atoms(*_WITH_ORDERS)))
+    if orders.has(*model.theta) and len(model.theta) == len(model.x) == len(model.domains) == 1:
+        with suppress(UnableError):
+            ((x, lo, hi, _, integer),) = model.domains[0]
+            region = model.space.plus(*model.domains[0])
+            is_plain = not model.formula.has(*NODES, *SWITCHES) and is_analytic(model.density, region)
+            if is_plain and is_zero(integrate(model.density, [x], region) - 1, region):
+                kernel = normal(model.density, region).as_independent(x, as_Add=False)[1]
+                return replace(model, density=kernel / _kept(NODES[not integer](kernel, (x, lo, hi)), [region]))
+    return model
 
 
 def _signed(space: Region, theta: Vector, points: bool) -> list[Region]:

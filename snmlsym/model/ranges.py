@@ -67,8 +67,9 @@ def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -
     symbols = {variable.symbol for variable in variables}
     gaps = [relation.gts - relation.lts for relation in relations]
     box: list[Variable] = []
-    for variable in variables:  # an end that holds another parameter is one more inequality
-        if symbols_of(variable.hi) & symbols and _is_within_root(variable, outer.plus(*box)):
+    for index, variable in enumerate(variables):  # an end that holds another parameter is one more inequality
+        later = [other for other in variables[index + 1 :] if not other.outer & symbols]
+        if symbols_of(variable.hi) & symbols and _is_within_root(variable, outer.plus(*box, *later)):
             gaps, variable = [*gaps, variable.hi**2 - variable.symbol**2], Variable(variable.symbol)
         symbol, lo, hi, *_ = variable
         if symbols_of(lo) & symbols:

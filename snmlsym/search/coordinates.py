@@ -44,7 +44,23 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
 
 
 def _trade(model: Model) -> Ledger | None:
-    return next(_traded(Ledger.about(model), _targets(model)), None)
+    """Some targets show only after a first trade. They are then traded for from the start."""
+    first = next(_traded(Ledger.about(model), _targets(model)), None)
+    if first is None or len(model.theta) < 3 or not any(target.is_Add for target in _walls(first.get("model"))):
+        return first
+    walls = sp.Tuple(*_walls(first.get("model")))
+    for _, new, function, *_ in (step.inputs for step in reversed(first.steps)):
+        walls = walls.xreplace({new: function})
+    return next(_traded(Ledger.about(model), [_stripped(wall, model, model.space) for wall in walls]), first)
+
+
+def _walls(model: Model) -> list[sp.Expr]:
+    """Of the natural parameters' combinations, those that bound their set, if there are as many as spreads."""
+    if (form := next(forms(model), None)) is None or model.is_finite:
+        return []
+    space = model.spaces[-1]
+    walls = [part.args[0] for part in sp.ordered(normal(form.cumulant, space).atoms(sp.log)) if part.has(*model.theta)]
+    return walls if len(walls) == sum(not _is_location(symbol, form, space) for symbol in model.theta) > 1 else []
 
 
 def _polar(ledger: Ledger) -> Iterator[Ledger]:
@@ -81,9 +97,8 @@ def _targets(model: Model) -> list[sp.Expr]:
     space = model.spaces[-1]
     locations = {symbol for symbol in theta if len(theta) > 1 and _is_location(symbol, form, space)}
     targets = [_stripped(part, model, space) for part in form.natural if not symbols_of(part) & locations]
-    walls = [part.args[0] for part in sp.ordered(normal(form.cumulant, space).atoms(sp.log)) if part.has(*theta)]
-    if all(target.is_Symbol for target in targets) and len(walls) == len(targets) > 1 and not model.is_finite:
-        targets = walls  # of the natural parameters' combinations, those that bound their set
+    if all(target.is_Symbol for target in targets):
+        targets = _walls(model) or targets
     gammas = (part for part in sp.ordered(form.cumulant.atoms(sp.gamma)) if part.has(*theta))
     poles = [part.args[0] for part in gammas if form.cumulant.coeff(sp.log(part)).is_positive]
     if len(poles) == len(theta) > 1:
@@ -91,6 +106,9 @@ def _targets(model: Model) -> list[sp.Expr]:
     if len(theta) == 2 and len(special := _special_arguments(form.cumulant, space)) == 1:
         (argument,) = special  # with it for one parameter, the other is elementary
         return [_stripped(argument, model, space)] if symbols_of(argument) >= theta else []
+    surds = {part for term in sp.Add.make_args(form.cumulant) for part in sp.Mul.make_args(term) if part.is_Pow}
+    if len(theta) > 2 and (radii := [part for part in surds if part.exp == sp.S.Half and symbols_of(part) >= theta]):
+        return [next(sp.ordered(radii))]  # as the concentration on a hyperboloid
     if len(model.spaces) == 1 and all(target.is_Symbol for target in targets):
         return []
     plain = model.is_lattice or _is_triangular(targets, theta)

@@ -11,6 +11,7 @@ from snmlsym.exact import Region, is_zero, normal, settled, sign, symbols_of
 from snmlsym.exact.integrals import constant_value
 from snmlsym.exact.lemmas import u
 from snmlsym.exact.linear import combination
+from snmlsym.exact.polynomials import terms
 from snmlsym.search.series import term_ratio
 from snmlsym.search.substitutions import candidates, fitted
 
@@ -63,12 +64,30 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
                     yield guess * constant_value(
                         integrand / (kernel.xreplace({u: change}) * change.diff(x)), region.variable(x), region
                     )
+    waves = [part for part in integrand.atoms(sp.sin, sp.cos) if x in symbols_of(part)]
+    if waves and all(x not in symbols_of(part.args[0].diff(x)) for part in waves):
+        yield from _with_waves(integrand, x, region)
     if integrand.is_rational_function(x) and not symbols_of(integrand.as_independent(x, as_Add=False)[1]) - {x}:
         scale, rest = integrand.as_independent(x, as_Add=False)
         if sp.degree(sp.denom(sp.together(rest)), x) <= 6 and all(part.is_Rational for part in rest.atoms() - {x}):
             guess = sp.integrals.rationaltools.ratint(rest, x)
             with suppress(UnableError):
                 yield scale * guess.replace(sp.log, lambda part: sp.log(settled(part, region) * part))
+
+
+def _with_waves(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
+    """Where differentiating the terms brings only finitely many new ones, a combination of them all."""
+    basis = list(dict.fromkeys(_shapes(integrand, x)))
+    for part in basis:
+        basis += [shape for shape in dict.fromkeys(_shapes(part.diff(x), x)) if shape not in basis]
+        if len(basis) > MOST_DEGREE:
+            return
+    if weights := combination(integrand, [part.diff(x) for part in basis], [x]):
+        yield normal(sp.Add(*map(operator.mul, weights, basis)), region)
+
+
+def _shapes(expr: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    return [term.as_independent(x, as_Add=False)[1] for term in terms(expr)]
 
 
 def reduction(integrand: sp.Expr, x: sp.Symbol, region: Region) -> tuple[sp.Expr, sp.Expr] | None:

@@ -30,7 +30,7 @@ def series_lemmas(summand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Me
         lemma = SERIES[name]
         with suppress(UnableError):
             for values in term.shapes(name, index) if term.spans(lemma) else ():
-                shape = lemma.kernel.subs(1 - b, 1) if name == "lagrange" else lemma.kernel
+                shape = lemma.kernel.subs(1 - b, 1) if name.startswith("lagrange") else lemma.kernel
                 shape = shape if b in values else shape.xreplace({b: sp.S.One})
                 if term.may_be_geometric_times(shape, values, index):
                     ratio = term_ratio(summand / shape.xreplace(values | {u: index}), x, region) ** term.side
@@ -87,6 +87,8 @@ class _Term:
                 slopes = [self.side * part.diff(x) for part in self.linear]
                 steep = [(slope, offset) for slope, offset in zip(slopes, offsets, strict=True) if slope != 1]
                 return [{a: slope * offset - step, c: slope} for slope, offset in steep for step in (0, 1)]
+            case "lagrange logarithm":
+                return [{c: slope} for slope in dict.fromkeys(part.diff(x) for part in self.linear) if slope != 1]
             case "incomplete gamma":
                 guesses = [offset - 1 for offset in offsets]
             case "binomial" | "partial exponential":
@@ -126,7 +128,7 @@ class _Term:
         """Guesses at the parameter b, from the geometric factor's ratio."""
         if name == "abel":
             yield from (-power.diff(self.x) for base, power in self.factors if base is sp.E)
-        elif name == "lagrange":
+        elif name.startswith("lagrange"):
             bases = [base for base, power in self.factors if self.x in symbols_of(power) and symbols_of(base)]
             if values[c].is_Integer:
                 solved = roots(b * (1 - b) ** (values[c] - 1) - ratio, b, self.region)

@@ -56,6 +56,9 @@ def candidates(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tuple[sp
     linear = all(x not in symbols_of(base.diff(x)) for base in bases)
     found += [one / other for one, other in combinations(bases, 2)] if len(bases) == 3 and linear else []
     found += _common_bases(moving)
+    surds = [(base, exponent) for base, exponent in moving if exponent.is_Rational and exponent.q > 1]
+    found += [one * other for (one, power), (other, same) in combinations(surds, 2) if power == same]
+    found += [sp.sqrt(base) for base, exponent in surds if 2 * exponent == -1 and integrand.has(sp.exp)]
     found += [wave(angle) for angle in angles for wave in (sp.sin, sp.cos)]
     stripped = (normal(part, region).as_independent(x, as_Add=False)[1] for part in found if x in symbols_of(part))
     return tuple(part for part in dict.fromkeys([*scaled, *angles[:1], *stripped]) if x in symbols_of(part))

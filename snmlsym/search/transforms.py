@@ -48,6 +48,9 @@ def _arguments(form: sp.Expr, x: sp.Symbol, *kinds: type) -> list[tuple[sp.Expr,
 def _on_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:
     for (z,) in _arguments(form, x, sp.sinh, sp.csch):
         yield "meixner", z, {}
+    for (z,) in _arguments(form, x, sp.erf, sp.erfc):
+        exponent = sp.Add(*(part.exp for part in sp.Mul.make_args(form) if isinstance(part, sp.exp)))
+        yield from (("skew", side, {a: normal(-exponent.diff(x, 2) / z.diff(x) ** 2 / 2, region)}) for side in (z, -z))
     bessels = _arguments(form, x, sp.besselk)
     for (exponent,) in () if bessels else _arguments(form, x, sp.exp):  # K is elementary at the orders ±1/2
         rooted = [term for term in terms(exponent) if not term.is_polynomial(x)]
@@ -68,6 +71,8 @@ def _on_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:
 def _on_half_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:
     for order, z in _arguments(form, x, sp.besseli):
         yield from ((name, z, {c: order}) for name in ("lipschitz", "passage", "gegenbauer"))
+    for order, z in _arguments(form, x, sp.besselk):
+        yield from [("stable", normal(z**-2, region), {})] * (3 * order == 1)
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(form)]
     linear = [(base, power) for base, power in powers if base.diff(x).is_Rational and x in symbols_of(base)]
     for (z,) in _arguments(form, x, sp.exp):
@@ -92,9 +97,10 @@ def tilts(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[sp
     others = [part for part in factors if not isinstance(part, sp.exp)]
     for theta in sp.ordered(symbols_of(exponent) - {x}):
         statistic = normal(exponent.diff(theta), region).as_independent(x, as_Add=False)[1]
-        if theta in symbols_of(statistic) or not (statistic.is_Symbol or statistic.is_Pow):
+        if theta in symbols_of(statistic) or not (statistic.is_Symbol or statistic.is_Pow or statistic.is_Function):
             continue
-        carrier = sp.Mul(*(part for part in others if not (part.is_Add and part.is_polynomial(x))))
+        base = statistic if statistic.is_Function else x
+        carrier = sp.Mul(*(part for part in others if not (part.is_Add and part.xreplace({base: x}).is_polynomial(x))))
         slope = statistic.diff(x).as_independent(x, as_Add=False)[1]
         for core in dict.fromkeys(part * sp.exp(exponent) for part in (carrier, slope)):
             powers = [statistic**power for power in range(MOST_DEGREE)]

@@ -151,3 +151,26 @@ def test_the_jeffreys_marginal_that_sympy_gets_negative():
 def test_a_wrong_method_is_rejected(integrand, region, method):
     with pytest.raises(UnableError):
         integral(integrand, x, region, method)
+
+
+def test_the_sign_of_nested_roots_that_cancel_is_not_sought_for_ever():
+    a, b = sp.symbols("a b", real=True)
+    region = Region(Variable(symbol, sp.S.Zero, sp.oo) for symbol in (a, b))
+    one, other = sp.sqrt(a), sp.sqrt(a + 2 * b)
+    assert 0 in sign(sp.sqrt(2) * sp.sqrt(one * other + a + b) - one - other, region)
+
+
+@pytest.mark.parametrize(
+    ("text", "ends", "expected"),
+    [
+        ("1 - cos(z)", "0, 2*pi", {1}),
+        ("1 - cos(z)", "-1, 1", {0, 1}),
+        ("1 + cos(z)", "0, 4", {0, 1}),
+        ("besseli(0, z) + besseli(1, z)", "-oo, oo", {1}),
+        ("besseli(2, z) - besseli(1, z)", "-oo, 0", {1}),
+        ("besseli(2, z) - besseli(1, z)", "-1, 1", {-1, 0, 1}),
+    ],
+)
+def test_signs_of_waves_and_of_bessel_functions(text, ends, expected):
+    z = sp.Symbol("z", real=True)
+    assert sign(sp.sympify(text, {"z": z}), Region([Variable(z, *map(sp.S, sp.sympify(ends)))])) == expected

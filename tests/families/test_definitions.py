@@ -24,6 +24,8 @@ P, HALF = "(0, oo)", sp.S.Half
         (-sp.Ei(-t), P, -mp.ei(-0.5)),
         (sp.betainc(t, 2, 0, HALF), P, mp.betainc(0.5, 2, 0, 0.5)),
         (sp.hyper([HALF], [3, 1 + HALF], t), P, mp.hyper([0.5], [3, 1.5], 0.5)),
+        (sp.hyper([HALF / 2], [3], -t), P, mp.hyp1f1(0.25, 3, -0.5)),
+        (sp.airyai(t), P, mp.airyai(0.5)),
         (sp.lerchphi(t, 1, 2), "(0, 1)", mp.lerchphi(0.5, 1, 2).real),
         (sp.Product(t + k, (k, 0, 2)), P, 1.875),
     ],
@@ -33,6 +35,13 @@ def test_values_are_kept(function, members, expected):
     density = Family(function * sp.exp(-x), {x: P}, {t: members}).density
     assert not density.has(type(function.as_coeff_Mul()[1]))
     assert float(enclose(density.subs({t: HALF, x: 0}), 15)) == pytest.approx(float(expected), rel=1e-13)
+
+
+@pytest.mark.parametrize("shift", [-1, 0, 1, 4])
+def test_double_factorials(shift):
+    density = Family(t / sp.factorial2(2 * x + shift), {x: "0..oo"}, {t: P}).density
+    assert [1 / density.subs({t: 1, x: n}) for n in range(4)] == [int(mp.fac2(2 * n + shift)) for n in range(4)]
+    assert not density.has(sp.factorial2)
 
 
 def test_a_definition_is_not_used_where_it_fails():

@@ -110,6 +110,24 @@ DENSITIES = {
         {"b": PLUS},
         {"r": UNIT},
     ),
+    "tilted skew normal": ("exp(-(x-t)^2/2)/sqrt(2*pi)*(1+erf(x/sqrt(2)))/(1+erf(t/2))", {"x": LINE}, {"t": LINE}),
+    "tilted raised cosine": ("t*(t^2+pi^2)/(2*pi^2*sinh(t))*(1+cos(pi*x))*exp(t*x)", {"x": "(-1,1)"}, {"t": PLUS}),
+    "matrix Fisher": (
+        "(1-cos(x))*exp(2*k*cos(x))/(2*pi*(besseli(0,2*k)-besseli(1,2*k)))",
+        {"x": "(-pi,pi)"},
+        {"k": PLUS},
+    ),
+    "ARGUS": (
+        "c^3/(sqrt(pi/2)*erf(c/sqrt(2))-c*exp(-c^2/2))*x*sqrt(1-x^2)*exp(-c^2*(1-x^2)/2)",
+        {"x": UNIT},
+        {"c": PLUS},
+    ),
+    "Tweedie 5/2 by Airy's function": (
+        "exp(t^(1/3)-t*x)*airyai((3*x)^(-1/3))/(3^(1/3)*x^(4/3))",
+        {"x": PLUS},
+        {"t": PLUS},
+    ),
+    "Poisson by double factorials": ("l^x*exp(-l/2)/factorial2(2*x)", {"x": "0..oo"}, {"l": PLUS}),
     "Pearson II on a disc": ("(a+1)/pi*(1-x^2-y^2)^a", {"x": "(-1,1)", "y": "(-sqrt(1-x^2),sqrt(1-x^2))"}, {"a": PLUS}),
 }
 
@@ -201,6 +219,7 @@ x, a, k = sp.symbols("x a k", real=True)
             sp.exp(a * x) / sp.factorial(x) ** 2 / sp.besseli(0, 2 * sp.exp(a / 2)),
         ),
         ("Integral(exp(-(k - a)^2), (k, x, oo))", LINE, sp.sqrt(sp.pi) * sp.erfc(x - a) / 2),
+        ("a*x/Sum(2^-k, (k, 0, oo)) - Integral(exp(-k^2), (k, -oo, oo))", UNIT, a * x / 2 - sp.sqrt(sp.pi)),
         ("a + Integral(exp(a*k), (k, 1, 1))", UNIT, a),
         ("Integral(Integral(exp(a*k), (j, 0, k)), (k, 0, 1))", UNIT, (sp.exp(a) * (a - 1) + 1) / a**2),
     ],
@@ -220,7 +239,8 @@ def test_a_sum_or_integral_in_a_density_gets_its_value(formula, support, expecte
         ("1/Sum(2^k, (k, 0, a))", InputError, "integers"),
         ("1/Sum(k^-a, (k, 1, 10^9))", LimitError, "at most 1,000 terms"),
         ("1/Sum(a*(k^k)!, (k, 1, 30))", LimitError, "factorial"),
-        ("a/Sum(2^-k, (k, 1, oo))", InputError, "declared symbol"),
+        ("abs(a/Sum(2^-k, (k, 1, oo)))", InputError, "only be a factor"),
+        ("Piecewise((a, Sum(2^-k, (k, 1, oo)) < 1), (x, True))", InputError, "only be a factor"),
         ("1/Sum(a^k)", InputError, "lo, hi"),
         ("k/Sum(a^k, (k, 1, 3))", InputError, "Undeclared"),
         (sp.Integral(a * x, x), InputError, "two ends"),

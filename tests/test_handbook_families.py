@@ -1,0 +1,66 @@
+"""Families from handbooks of distributions, each of which needs a method of its own.
+
+The values of SNML and Jeffreys come from mpmath at 70 digits: a numerical maximum of the typed likelihood, Gauss rules
+in the logarithm of the distance from each end, and Euler-Maclaurin for sums.
+"""
+
+import pytest
+
+from snmlsym import SNML, Bayes, Family, enclose, verify
+
+# The declaration, the status of (a) to (f), a prefix, the next outcome, and its probabilities.
+ROWS = {
+    "Burr XI": (
+        ("k*(x-sin(2*pi*x)/(2*pi))^(k-1)*(1-cos(2*pi*x))", {"x": "(0,1)"}, {"k": "(0,oo)"}),
+        "proved",
+        [0.5],
+        0.25,
+        [0.79820830553, 0.79820830553],
+    ),
+    "intraclass correlation": (
+        (
+            "exp(-((x-m)^2-2*r*(x-m)*(y-m)+(y-m)^2)/(2*s^2*(1-r^2)))/(2*pi*s^2*sqrt(1-r^2))",
+            {"x": "(-oo,oo)", "y": "(-oo,oo)"},
+            {"m": "(-oo,oo)", "s": "(0,oo)", "r": "(-1,1)"},
+        ),
+        "proved",
+        [(1, 0), (0, -1)],
+        (2, 1),
+        [0.013888888889],
+    ),
+    "generalized logarithmic series": (
+        ("gamma(2*x)/(x*gamma(x)*gamma(x+1))*t^x*(1-t)^x/(-log(1-t))", {"x": "1..oo"}, {"t": "(0,1/2)"}),
+        "refuted",
+        [2],
+        3,
+        [0.067820173685, 0.07038177493],
+    ),
+    "Tweedie 5/2": (
+        ("exp(t^(1/3)-t*x)*besselk(1/3,2/sqrt(27*x))/(3*pi*x^(3/2))", {"x": "(0,oo)"}, {"t": "(0,oo)"}),
+        "refuted",
+        [1],
+        2,
+        [0.057885914581, 0.060553893649],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_verdicts_and_values(name):
+    declaration, status, given, outcome, values = ROWS[name]
+    report = verify(family := Family(*declaration))
+    assert {report[label].status for label in "abcdef"} == {status}
+    for strategy, value in zip((SNML, Bayes), values, strict=False):
+        assert float(enclose(strategy(family).prob([outcome], given), 10)) == pytest.approx(value, rel=1e-9)
+
+
+def test_a_parameter_in_the_order_of_a_bessel_function():
+    typed = "x^(p-1)*exp(-(x+1/x))/(2*besselk(p,2))"
+    family, twice = (Family(f"{scale}*{typed}", {"x": "(0,oo)"}, {"p": "(-oo,oo)"}) for scale in (1, 2))
+    assert float(enclose(Bayes(family).prob([2], [1]), 6)) == pytest.approx(0.17282631047, rel=1e-6)
+    assert "besselk" in str(twice.density)  # what is no density is not made one
+
+
+def test_a_sign_that_changes_at_the_origin_without_a_formula_for_the_root():
+    family = Family("t^3*(1-x^2)*exp(t*x)/(4*(t*cosh(t)-sinh(t)))", {"x": "(-1,1)"}, {"t": "(-oo,oo)"})
+    assert float(enclose(SNML(family).prob([0.25], [0.5]), 6)) == pytest.approx(0.53749399982, rel=1e-6)
