@@ -96,7 +96,8 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
     polynomials = sorted(as_polynomials(expr), key=lambda view: -order.get(view[0], -1))
     # A linear function is extreme where its last variable is, so other orders would only repeat the work.
     linear = all(atom.is_Symbol and len(parts) == 2 and parts[1].is_Rational for atom, parts in polynomials)
-    for atom, coefficients in polynomials[:1] if linear else polynomials:
+    moving = [view for view in polynomials if symbols_of(view[0])]  # balls settle constants better than bounds do
+    for atom, coefficients in polynomials[:1] if linear else moving or polynomials:
         yield _by_coefficients(coefficients, _bounds(atom, region), region, 0)
         if len(coefficients) == 3:  # a quadratic with no two real roots
             constant, middle, leading = coefficients

@@ -235,7 +235,12 @@ def partial_plan(
     if integrand.has(sp.Piecewise, sp.Max, sp.Min, sp.Sum, sp.Integral):
         return ()
     found = find_plan(integrand, symbols, region, hints, depth)
-    return found[0] if found else next(_first_steps(integrand, symbols, region, hints, depth), ())
+    return found[0] if found else first_step(integrand, symbols, region, hints, depth)
+
+
+def first_step(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region, hints: Hints, depth: int) -> Plan:
+    """A plan for one of the variables, or else for none."""
+    return next(_first_steps(integrand, symbols, region, hints, depth), ())
 
 
 def is_nested(symbols: Sequence[sp.Symbol], region: Region) -> bool:

@@ -11,7 +11,9 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from snmlsym.errors import UnableError
 from snmlsym.exact import Plan, Region, Variable, is_analytic, iterated, normal, require, settled, supremum
+from snmlsym.exact.floats import rough
 from snmlsym.exact.functions import with_gammas_related
+from snmlsym.exact.integrals import partly
 from snmlsym.exact.linear import determinant, solve
 from snmlsym.logic import Ledger
 from snmlsym.logic.edges import edge_likelihood, edges, fewest_outcomes
@@ -19,7 +21,8 @@ from snmlsym.logic.mixtures import estimates, laplace_integrand, lengths
 from snmlsym.model import Form, Information, Likelihood, Model, Vector, dot
 from snmlsym.search.analysis import analysis, extended, just, likelihood
 from snmlsym.search.convolutions import convolutions
-from snmlsym.search.integration import find_plan
+from snmlsym.search.integration import find_plan, first_step
+from snmlsym.search.quadrature import AGREEMENT, rough_integral
 from snmlsym.search.tidying import shortest
 
 PROOFS = {
@@ -105,6 +108,8 @@ def _least(
     """The least length from which the integral is a finite constant, with its plan and that constant."""
     ample = max(floor, len(model.theta))
     integrand, region = integral(lengths(model, ample))
+    if _varies(model, integrand, region, hints):
+        return None
     if (found := find_plan(integrand, model.theta, region, hints)) is None or found[1] is sp.oo:
         return None
     # Estimates that the normal form failed to cancel get a value; the checker compares the two.
@@ -115,6 +120,22 @@ def _least(
             if (value := iterated(integrand, model.theta, region, found[0])) is not sp.oo:
                 return int(length.lo), found[0], shortest(value.xreplace(point), model.known.plus(length))
     return None
+
+
+def _varies(model: Model, integrand: sp.Expr, region: Region, hints: Vector) -> bool:
+    """Whether floats show that the integral depends on the estimate, once all parameters but one are integrated out."""
+    while len(left := region.only(model.theta)) > 1:
+        if not (step := first_step(integrand, left.symbols, region, hints, 0)):
+            return False
+        integrand, region = partly(integrand, left.symbols, region, step), region.without(step[0][0])
+    outer, hats = region.without(*model.theta), estimates(model).values()
+
+    def at(place: sp.Expr) -> float:
+        places = (place + sp.Rational(k, 7) if v.symbol in hats else sp.Integer(2) for k, v in enumerate(outer))
+        return rough_integral(integrand, left[0], {s: rough(value, {}) for s, value in outer.sample(places).items()})
+
+    one, other = at(sp.Rational(2, 5)), at(sp.Rational(7, 4))
+    return abs(one - other) > 100 * AGREEMENT * abs(one)
 
 
 def _edge_prior(model: Model, form: Form) -> sp.Expr:

@@ -15,7 +15,7 @@ from snmlsym.logic.witnesses import Sample
 from snmlsym.model import Integrator, Likelihood, Point, planned
 from snmlsym.model.tilts import tilting
 from snmlsym.search.analysis import likelihood
-from snmlsym.search.integration import is_nested, partial_plan
+from snmlsym.search.integration import first_step, is_nested, partial_plan
 from snmlsym.search.points import beside, near_cuts, outcomes
 
 SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
@@ -25,10 +25,15 @@ _FAR = sp.Integer(49)
 def integrator(found: Likelihood, used: list[Plan]) -> Integrator:
     """Closed forms where they are likely, with their plans noted in `used`; ball arithmetic for the rest."""
 
+    reached: dict[Region, int] = {}  # how many variables were closed; a longer sample is taken to be no easier
+
     def integrate(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
         hopeful = found.form is None or set(symbols) == set(found.model.theta) and not _is_stubborn(found)
-        depths = [0] * is_nested(symbols, region) + [1] * hopeful
-        plan = next(filter(None, (partial_plan(integrand, tuple(symbols), region, found.hints, d) for d in depths)), ())
+        depths = [0] * is_nested(symbols, region) + [1] * hopeful if (most := reached.get(region)) != 0 else []
+        search = first_step if most == 1 else partial_plan
+        plan = next(filter(None, (search(integrand, tuple(symbols), region, found.hints, d) for d in depths)), ())
+        if found.form and len(plan) < len(symbols):
+            reached[region] = len(plan)
         used.extend([plan] * (bool(plan) and plan not in used))
         return planned([plan] * bool(plan), integrand, symbols, region)
 

@@ -1,0 +1,31 @@
+"""Floats may end a search for a proof, so they must be right or say nothing."""
+
+import math
+
+import pytest
+import sympy as sp
+
+from snmlsym.exact import Variable
+from snmlsym.search.quadrature import AGREEMENT, rough_integral
+
+x = sp.Symbol("x", real=True)
+
+
+@pytest.mark.parametrize(
+    ("integrand", "lo", "hi", "expected"),
+    [
+        (sp.exp(-((x - 2) ** 2)), -sp.oo, sp.oo, math.sqrt(math.pi)),
+        (1 / (sp.sqrt(x) * (1 + x)), 0, sp.oo, math.pi),
+        (sp.exp(x), -sp.oo, 1, math.e),
+        (x**2 * (1 - x), 0, 1, 1 / 12),
+    ],
+)
+def test_a_rough_integral_is_close(integrand, lo, hi, expected):
+    assert rough_integral(integrand, Variable(x, sp.S(lo), sp.S(hi)), {}) == pytest.approx(expected, rel=AGREEMENT)
+
+
+@pytest.mark.parametrize(
+    "integrand", [1 / (1 + x), sp.exp(-(10**6) * (x - 1) ** 2), sp.exp(-abs(x - 3)), sp.besselk(0, x)]
+)
+def test_a_rough_integral_that_diverges_or_is_not_resolved_has_no_value(integrand):
+    assert math.isnan(rough_integral(integrand, Variable(x, sp.S.Zero, sp.oo), {}))
