@@ -10,6 +10,7 @@ from typing import TypeVar
 import sympy as sp
 
 from snmlsym.errors import UnableError
+from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import normal
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
@@ -116,7 +117,7 @@ def _cut(obstacle: Unsettled, region: Region, symbols: Collection[sp.Symbol], po
         raise obstacle
     variable = involved[-1]
     try:
-        origin = [sp.S.Zero] * (obstacle.expr.xreplace({variable.symbol: sp.S.Zero}) == 0)
+        origin = [sp.S.Zero] * (rough(obstacle.expr, {variable.symbol: 0.0}) == 0)
         for root in chain(roots(obstacle.expr, variable.symbol, region), origin):
             if pieces := _pieces(variable, root, region, points):
                 return [region.replaced(piece) for piece in pieces]
