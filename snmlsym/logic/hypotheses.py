@@ -140,7 +140,8 @@ def _diverges_beyond(model: Model, form: Form, box: Region, variable: Variable, 
     step = Variable(sp.Dummy(real=True), sp.S.Zero, sp.S.One)
     beyond = variable.hi + step.symbol if upper else variable.lo - step.symbol
     point = box.sample(repeat(sp.S.One)) | {variable.symbol: beyond}
-    exponent = sp.log(form.carrier) + dot(tuple(point.values()), form.statistic)
+    natural = tuple(point[symbol] for symbol in mean_symbols(model, len(box)))  # the box is in the stages' order
+    exponent = sp.log(form.carrier) + dot(natural, form.statistic)
     for (x,), side in product(model.supports if len(model.x) == 1 else (), (False, True)):
         end, region = x[1 + side], model.known.plus(step, x)
         distance = sp.S.One if is_infinite(end) else abs(x.symbol - end)

@@ -1,7 +1,7 @@
 """Witnesses in the limit of a long prefix, against the strategies' definitions at a large finite length."""
 
 import random
-from itertools import product
+from itertools import permutations, product
 
 import mpmath as mp
 import pytest
@@ -11,7 +11,7 @@ from snmlsym import Family, check, families, verify
 from snmlsym.errors import CheckError
 from snmlsym.exact import Region, Variable
 from snmlsym.exact.growth import Growth, growth
-from snmlsym.search.analysis import basics
+from snmlsym.search.analysis import basics, extended
 from snmlsym.search.drifts import with_limits
 
 P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
@@ -213,6 +213,19 @@ def test_a_forged_limit():
     for inputs in (one, one, "0", count), (other, one, digits, count), (one, (sp.Integer(2),), digits, count):
         with pytest.raises(CheckError):
             ledger.after(rule, *inputs)
+
+
+@pytest.mark.parametrize("shapes, rates", [(P, P), ("(1, oo)", P), (P, "(1, oo)")])
+def test_a_face_is_a_wall_in_any_order_of_the_stages(shapes, rates):
+    family = Family("b^a*x^(a-1)*exp(-b*x)/gamma(a)", {x: P}, {a: shapes, b: rates})
+    ledger = limits(family)
+    stages = [(index, *part.free_symbols, None) for index, part in enumerate(ledger.get("form").natural)]
+    for order in permutations(stages):
+        walled = extended(ledger, lambda _, order=order: [("walled", order, HALF)])
+        assert bool(walled.get("maximal")) == (shapes == rates)
+            shapes == rates
+        )
+    assert (verify(family)["maximal"].status == "proved") == (shapes == rates)
 
 
 def test_a_witness_names_the_parameters_as_they_were_typed(tmp_path):
