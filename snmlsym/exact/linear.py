@@ -1,14 +1,21 @@
 """Linear algebra whose entries are expressions."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
+from flint import arb_mat
 
-from snmlsym.balls import compare
+from snmlsym.balls import precision
+from snmlsym.balls.programs import constant
+from snmlsym.balls.values import ball
+from snmlsym.errors import UnableError
 from snmlsym.exact.forms import normal
 from snmlsym.exact.polynomials import Fraction, Ring, add, multiply
 from snmlsym.exact.regions import Region, symbols_of
+
+_BITS = 256
 
 
 def _eliminated(rows: list[list[Fraction]], width: int, ring: Ring) -> tuple[list[int], Fraction]:
@@ -46,8 +53,10 @@ def determinant(matrix: Sequence[Sequence[sp.Expr]], region: Region) -> sp.Expr:
 
 def is_independent(vectors: Sequence[Sequence[sp.Expr]]) -> bool:
     """Whether vectors of numbers are seen to be linearly independent: their Gram matrix is positive definite."""
-    gram = [[sp.Add(*map(sp.Mul, one, other)) for other in vectors] for one in vectors]
-    return compare(determinant(gram, Region()), sp.S.Zero, 10) == 1
+    with suppress(UnableError), precision(_BITS):  # in balls, since an exact determinant swells with each logarithm
+        matrix = arb_mat([[ball(constant(entry)) for entry in vector] for vector in vectors])
+        return bool((matrix * matrix.transpose()).det() > 0)
+    return False
 
 
 def solve(matrix: Sequence[Sequence[sp.Expr]], right: Sequence[sp.Expr]) -> list[sp.Expr] | None:

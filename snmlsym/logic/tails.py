@@ -66,8 +66,10 @@ def is_admissible(model: Model, form: Form, charts: Charts | None, prefix: Seque
         return False
     if any(variable.integer for variable in only.cell) and (len(model.x) > 1 or only.stretched):
         return False
-    places = (dict(zip(model.x, point, strict=True)) for point in distinct)
-    return _spans([sp.Tuple(*only.coordinates).xreplace(at) for at in places if inside(only.cell, at, Region())])
+    places = [dict(zip(model.x, point, strict=True)) for point in rows]
+    if not all(inside(only.cell, at, Region()) for at in places):  # the chart bounds no density on the cell's edge
+        return False
+    return _spans([sp.Tuple(*only.coordinates).xreplace(at) for at in places[:MOST_SPANNING]])
 
 
 def _spans(points: Sequence[Vector], directions: Sequence[Vector] = ()) -> bool:

@@ -28,6 +28,7 @@ def spins(*terms):
 
 BETA = Family("x^(a-1)*(1-x)^(b-1)/beta(a, b)", {x: U}, {a: P, b: P})
 GAMMA = Family("x^(a-1)*exp(-x/b)/(gamma(a)*b^a)", {x: P}, {a: P, b: P})
+SHIFTED = Family("b^a*(1+x)^(a-1)*exp(-b*(1+x))/uppergamma(a, b)", {x: "[0, oo)"}, {a: P, b: P})
 DIRICHLET = Family(
     "gamma(a+b+c)/(gamma(a)*gamma(b)*gamma(c))*x^(a-1)*y^(b-1)*(1-x-y)^(c-1)",
     {x: U, y: "(0, 1-x)"},
@@ -175,6 +176,10 @@ def test_an_angle_that_goes_round_again_keeps_jeffreys_out():
         (BETA, ["1/2", "1/3"], True),
         (DIRICHLET, [("1/2", "1/4")] * 3, False),
         (DIRICHLET, [("1/2", "1/4"), ("1/3", "1/4"), ("1/5", "1/2")], True),
+        (DIRICHLET, [(f"1/{j + 2}", f"1/{j * j + 3}") for j in range(50)], True),
+        (DIRICHLET, [("1/2", f"1/{j + 3}") for j in range(50)], False),
+        (SHIFTED, [1, 2], True),
+        (SHIFTED, [1, 2, 0], False),
         (FAMILIES["von Mises"], [1], False),
         (FAMILIES["von Mises"], [1, 2], True),
     ],
@@ -223,8 +228,6 @@ def test_a_face_is_a_wall_in_any_order_of_the_stages(shapes, rates):
     for order in permutations(stages):
         walled = extended(ledger, lambda _, order=order: [("walled", order, HALF)])
         assert bool(walled.get("maximal")) == (shapes == rates)
-            shapes == rates
-        )
     assert (verify(family)["maximal"].status == "proved") == (shapes == rates)
 
 
