@@ -13,15 +13,15 @@ Jet = tuple[Value, Vector, list[Vector]]  # a value, the gradient and the Hessia
 Ends = tuple[Value, Value]  # None is infinite
 
 
-def solve(matrix: list[Vector], vector: Vector) -> Vector:
-    """Gaussian elimination. A definite matrix needs no pivoting."""
+def solve(matrix: list[Vector], vector: Vector, concave: bool = False) -> Vector:
+    """Gaussian elimination. A definite matrix needs no pivoting. With `concave`, each pivot is made negative."""
     if not vector:
         return []
     (pivot, *row), *others = matrix
-    inverse = divide(ONE, pivot)
+    inverse = divide(ONE, -abs(pivot) if concave else pivot)
     row, first = [entry * inverse for entry in row], vector[0] * inverse
     reduced = [[entry - other[0] * above for entry, above in zip(other[1:], row, strict=True)] for other in others]
-    rest = solve(reduced, [entry - other[0] * first for entry, other in zip(vector[1:], others, strict=True)])
+    rest = solve(reduced, [entry - other[0] * first for entry, other in zip(vector[1:], others, strict=True)], concave)
     return [first - dot(row, rest), *rest]
 
 
@@ -51,7 +51,8 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends]) -> tuple[Ve
         w, thetas, slopes, (height, gradient, hessian) = here
         if not all(ball(g).is_finite() for g in (height, *gradient)):
             return None
-        newton = solve([[ball(h).mid() for h in row] for row in hessian], [ball(g).mid() for g in gradient])
+        middles = [[ball(h).mid() for h in row] for row in hessian], [ball(g).mid() for g in gradient]
+        newton = solve(*middles, concave=len(w) > 1)  # this climbs along a ridge, where the gradient would zigzag
         step = [(-s / slope).mid() for s, slope in zip(newton, slopes, strict=True)]
         length: arb = sum(map(abs, step))
         if length < arb(2) ** (-ctx.prec // 3):

@@ -42,6 +42,11 @@ def test_a_prefix_that_stays_on_the_face_predicts_as_the_exponential_family():
     assert SNML(FAMILY).prob([6], [1, 1, 1, 1, 50]) == sp.Rational(5 * 54**5, 60**6)
 
 
+def test_a_normalizer_whose_estimate_stays_near_the_face():
+    """The value is mpmath's integral of `best`. The search for the estimate has to follow a narrow ridge."""
+    assert enclose(shtarkov(FAMILY, 4, [1, 1, 12]), 3).contains(0.000577931403)
+
+
 def test_a_normalizer_across_the_edge():
     edge = 10 + 2 * mp.sqrt(31)
     expected = mp.quad(lambda x: best(2, 5, 3, x), [0, 3, 7, edge, 60, mp.inf], method="gauss-legendre", maxdegree=3)
