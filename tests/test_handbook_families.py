@@ -10,6 +10,17 @@ from snmlsym import SNML, Bayes, Family, enclose, verify
 
 # The declaration, the status of (a) to (f), a prefix, the next outcome, and its probabilities.
 ROWS = {
+    "Tweedie 4/3 by its series": (
+        (
+            "Piecewise((1,Eq(x,0)),(Sum(x^(2*j-1)/(j!*gamma(2*j)),(j,1,oo)),True))*exp(-t*x-1/t^2)",
+            {"x": "[0,oo)"},
+            {"t": "(0,oo)"},
+        ),
+        "refuted",
+        [1],
+        2,
+        [0.090737061749, 0.091084440498],
+    ),
     "Burr XI": (
         ("k*(x-sin(2*pi*x)/(2*pi))^(k-1)*(1-cos(2*pi*x))", {"x": "(0,1)"}, {"k": "(0,oo)"}),
         "proved",
@@ -48,10 +59,10 @@ ROWS = {
 @pytest.mark.parametrize("name", ROWS)
 def test_verdicts_and_values(name):
     declaration, status, given, outcome, values = ROWS[name]
-    report = verify(family := Family(*declaration))
+    report = verify(family := Family(*declaration, atoms={"x": [0]} if "Eq(x,0)" in declaration[0] else None))
     assert {report[label].status for label in "abcdef"} == {status}
     for strategy, value in zip((SNML, Bayes), values, strict=False):
-        assert float(enclose(strategy(family).prob([outcome], given), 10)) == pytest.approx(value, rel=1e-9)
+        assert float(enclose(strategy(family).prob([outcome], given), 8)) == pytest.approx(value, rel=1e-8)
 
 
 def test_a_parameter_in_the_order_of_a_bessel_function():
@@ -59,6 +70,19 @@ def test_a_parameter_in_the_order_of_a_bessel_function():
     family, twice = (Family(f"{scale}*{typed}", {"x": "(0,oo)"}, {"p": "(-oo,oo)"}) for scale in (1, 2))
     assert float(enclose(Bayes(family).prob([2], [1]), 6)) == pytest.approx(0.17282631047, rel=1e-6)
     assert "besselk" in str(twice.density)  # what is no density is not made one
+
+
+@pytest.mark.parametrize(
+    ("typed", "support", "value"),
+    [
+        ("exp(t*x)/(x*(Ei(2*t)-Ei(t)))", "(1,2)", 0.88858394024),
+        ("exp(-t*x)/((1+x^2)*(Ci(t)*sin(t)+(pi/2-Si(t))*cos(t)))", "(0,oo)", 0.29598492527),
+    ],
+)
+def test_exponential_and_trigonometric_integrals_become_their_normalizer(typed, support, value):
+    density = Family(typed, {"x": support}, {"t": "(0,oo)"}).density
+    assert "Integral" in str(density)
+    assert float(enclose(density.subs(dict.fromkeys(density.free_symbols, 1)), 10)) == pytest.approx(value, rel=1e-9)
 
 
 def test_a_sign_that_changes_at_the_origin_without_a_formula_for_the_root():

@@ -169,6 +169,8 @@ SPECIAL: dict[Any, Special] = {
     sp.lowergamma: Special(lambda a, z: z.gamma_lower(a), lambda a, z: acb_series.gamma_lower(a, z), (0, inf)),
     sp.uppergamma: Special(lambda a, z: z.gamma_upper(a), lambda a, z: acb_series.gamma_upper(a, z), (0, inf)),
     sp.Ei: Special(acb.ei, acb_series.ei, (0, inf)),
+    sp.Si: Special(acb.si, acb_series.si),
+    sp.Ci: Special(acb.ci, acb_series.ci, (0, inf)),
     sp.besseli: _bessel(acb.bessel_i, 1, 1),
     _scaled_bessel: _from_jet(_scaled_bessel),
     _scaled_erfc: _from_jet(_scaled_erfc),

@@ -12,7 +12,7 @@ _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.atan, 
 # Each function is real analytic where all the listed expressions are positive.
 DOMAINS: dict[type, Callable[..., list[sp.Expr]]] = {
     **dict.fromkeys(_ENTIRE, lambda z: []),
-    **dict.fromkeys((sp.log, sp.gamma, sp.loggamma), lambda z: [z]),
+    **dict.fromkeys((sp.log, sp.gamma, sp.loggamma, sp.Ei, sp.Ci, sp.Si), lambda z: [z]),
     **dict.fromkeys((sp.asin, sp.acos, sp.atanh, sp.erfinv), lambda z: [1 - z, 1 + z]),
     **dict.fromkeys((sp.tan, sp.sec), lambda z: [sp.cos(z) ** 2]),
     **dict.fromkeys((sp.cot, sp.csc), lambda z: [sp.sin(z) ** 2]),

@@ -9,6 +9,7 @@ A method is a tuple:
     ("mirror", point, method, g)        the same, where a decreasing g takes the upper part of the range onto the lower
     ("normalizer", node)                the integrand is a constant times that of a sum or integral in the density
     ("weighted", θ, core, T, c, method) the integrand is a constant times Σ c_k T^k core, for core = h(x) exp(η(θ) T(x))
+    ("exchanged", node, j, inner, outer) the integrand holds a sum or integral over j as a factor, which is done last
     ("each",)                           a sum over a few points, added up
 
 In a plan over several variables, ("rescaled", method) first measures those still to come in units of this one.
@@ -211,6 +212,23 @@ def _normalizer(integrand: sp.Expr, variable: Variable, region: Region, node: sp
     return node * constant_value(integrand / node.function.xreplace({index: variable.symbol}), variable, region)
 
 
+def opened(integrand: sp.Expr, x: sp.Symbol, region: Region, node: sp.Expr, j: sp.Symbol) -> tuple[sp.Expr, Region]:
+    """The integrand with a term for the node, and the region with its index just before x. Tonelli allows any order."""
+    require(isinstance(node, NORMALIZERS) and node in sp.Mul.make_args(integrand), "this is no factor")
+    require(j.is_Symbol and j.is_real and j not in {*region.symbols, *integrand.atoms()}, "the index is not new")
+    require(sign(require_analytic(integrand, region), region) <= NONNEGATIVE, "the terms may cancel")
+    ((index, lo, hi),) = node.limits
+    run = (Variable.integers if isinstance(node, sp.Sum) else Variable)(j, lo, hi)
+    return integrand / node * node.function.xreplace({index: j}), region.without(x).plus(run, region.variable(x))
+
+
+def _exchanged(
+    integrand: sp.Expr, variable: Variable, region: Region, node: sp.Expr, j: sp.Symbol, inner: Method, outer: Method
+) -> sp.Expr:
+    term, wider = opened(integrand, variable.symbol, region, node, j)
+    return iterated(term, (j, variable.symbol), wider, ((variable.symbol, inner), (j, outer)))
+
+
 def _weighted(
     integrand: sp.Expr,
     variable: Variable,
@@ -278,5 +296,6 @@ _METHODS: dict[str, Any] = {
     "mirror": _mirror,
     "normalizer": _normalizer,
     "weighted": _weighted,
+    "exchanged": _exchanged,
     "each": _each,
 }

@@ -79,6 +79,8 @@ INTEGRALS = {
     "quartic": Lemma("the quartic integral for Bessel's K", (a, b), _ZERO, oo,
         exp(-a * u**2 - b * u) / sqrt(u), sqrt(b / a) / 2 * exp(b**2 / (8 * a)) * _K(_HALF / 2, b**2 / (8 * a)),
         (a, b)),
+    "cauchy": Lemma("the Laplace transform of the half-Cauchy law", (b,), _ZERO, oo,
+        exp(-b * u) / (1 + u**2), sp.Ci(b) * sin(b) + (pi / 2 - sp.Si(b)) * cos(b), (b,)),
     "bose": Lemma("the Bose-Einstein integral", (a,), _ZERO, oo,
         u ** (a - 1) / (exp(u) - 1), gamma(a) * _zeta(a), (a - 1,)),
     "fermi": Lemma("the Fermi-Dirac integral", (a,), _ZERO, oo,

@@ -16,12 +16,13 @@ from snmlsym.exact import (
     iterated,
     limit,
     normal,
+    positive,
     require,
     require_analytic,
     settled,
 )
 from snmlsym.exact.integrals import rescaled
-from snmlsym.logic.checker import rule
+from snmlsym.logic.checker import require_only, rule
 from snmlsym.model import Cell, Model, Vector, unevaluated
 from snmlsym.model.ranges import constrained
 
@@ -61,12 +62,12 @@ def _standardized(integrand: sp.Expr, model: Model, region: Region) -> sp.Expr:
 
 
 def portions(
-    model: Model, joined: bool, cuts: Sequence[sp.Expr], reordered: bool = False
+    model: Model, joined: bool, cuts: Sequence[sp.Expr], reordered: bool = False, frame: Vector = ()
 ) -> Iterator[tuple[Region, list[Cell]]]:
     """Pieces of the parameters, on which the `cuts` have one sign, each with the integrals that make up its mass.
 
     These are over the cells or, if they are `joined`, over the whole ranges that the cells were cut from. Nested ranges
-    may be `reordered`, by Tonelli.
+    may be `reordered`, by Tonelli, once the last outcome is measured in a `frame`.
     """
     for whole, cells in model.pieces:
         for piece, _ in cases(lambda part: [settled(cut, part, strict=True) for cut in cuts], whole, model.theta):
@@ -74,9 +75,22 @@ def portions(
                 regions = (piece.plus(*outcomes) for outcomes in model.domains)
                 yield piece, [Cell(region, model.value(model.formula, region)) for region in regions]
             elif reordered:
-                yield piece, [Cell(_reordered(region.only(model.x), piece), formula) for region, formula in cells]
+                framed = [_framed(cell, *frame) for cell in cells] if frame else cells
+                yield piece, [Cell(_reordered(region.only(model.x), piece), formula) for region, formula in framed]
             else:
                 yield piece, [Cell(piece.plus(*region.only(model.x)), formula) for region, formula in cells]
+
+
+def _framed(cell: Cell, origin: sp.Expr, unit: sp.Expr) -> Cell:
+    """The same integral, with origin + unit x for the last outcome x."""
+    x, before = cell.region[-1], Region(cell.region[:-1])
+    require_only((origin, unit), before.symbols, "a frame")
+    origin, unit = (require_analytic(part, before) for part in (origin, unit))
+    require(positive(unit, before), "a unit is positive")
+    lo, hi = (end if is_infinite(end) else normal((end - origin) / unit, before) for end in x[1:3])
+    return Cell(
+        before.plus(x._replace(lo=lo, hi=hi)), unit * cell.density.xreplace({x.symbol: origin + unit * x.symbol})
+    )
 
 
 def _reordered(outcomes: Region, piece: Region) -> Region:
@@ -86,10 +100,15 @@ def _reordered(outcomes: Region, piece: Region) -> Region:
 
 @rule("density", "model")
 def density(
-    model: Model, plans: tuple[tuple[Plan, ...], ...], joined: bool = False, cuts: Vector = (), reordered: bool = False
+    model: Model,
+    plans: tuple[tuple[Plan, ...], ...],
+    joined: bool = False,
+    cuts: Vector = (),
+    reordered: bool = False,
+    frame: Vector = (),
 ) -> str:
     """The formula is positive on its cells and zero elsewhere, and their integrals add up to one."""
-    for (piece, cells), own in zip(portions(model, joined, cuts, reordered), plans, strict=True):
+    for (piece, cells), own in zip(portions(model, joined, cuts, reordered, frame), plans, strict=True):
         parts = zip(cells, own, strict=True)
         total = sp.Add(*(iterated(formula, model.x, region, plan) for (region, formula), plan in parts))
         require(total is not sp.oo and is_zero(total - 1, piece), "the formula does not integrate to one")

@@ -26,6 +26,10 @@ def _kummer(a: sp.Expr, c: sp.Expr, z: sp.Expr) -> sp.Expr:
     return sp.Integral(u ** (a - 1) * (1 - u) ** (c - a - 1) * sp.exp(z * u), (u, 0, 1)) / sp.beta(a, c - a)
 
 
+def _dobinski(n: sp.Expr) -> sp.Expr:
+    return sp.Piecewise((1, sp.Eq(n, 0)), (_series(lambda k: (k + 1) ** (n - 1) / sp.gamma(k + 1)) / sp.E, True))
+
+
 def _double_factorial(n: sp.Expr, declared: Region) -> sp.Expr:
     for odd in (0, 1):
         if is_whole(half := sp.expand_mul((n + odd) / 2), declared) and -1 not in sign(half, declared):
@@ -65,6 +69,9 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
             sp.catalan: lambda n: sp.binomial(2 * n, n) / (n + 1),
             sp.Ei: lambda z: -sp.expint(1, -z) if all_positive(-z) else sp.Ei(z),
             sp.betainc: _incomplete_beta,
+            sp.bell: lambda n, *rest: (
+                _dobinski(n) if not rest and is_whole(n, declared) and all_positive(n + 1) else sp.bell(n, *rest)
+            ),
             sp.hyper: hyper,
             sp.factorial2: lambda n: _double_factorial(n, declared),
             sp.airyai: lambda z: (

@@ -233,7 +233,8 @@ class Model:
     def value(self, expr: sp.Expr, region: Region) -> sp.Expr:
         """`expr` on the region. At an outcome where it is undefined, it takes its limit along the support."""
         direct = resolved(substituted(expr, {v.symbol: v.lo for v in region if v.is_point and not v.outer}), region)
-        for symbol, members in self.support if direct.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else ():
+        terms = direct.xreplace({node: sp.Dummy() * node.function for node in direct.atoms(sp.Sum, sp.Integral)})
+        for symbol, members in self.support if terms.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else ():
             at = region.variable(symbol)
             if at.is_point:
                 sides = [

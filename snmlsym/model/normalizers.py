@@ -10,7 +10,7 @@ import sympy as sp
 from snmlsym.errors import InputError, LimitError, UnableError
 from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, normal, settled, sign
 from snmlsym.exact.cuts import is_whole
-from snmlsym.exact.forms import SWITCHES
+from snmlsym.exact.forms import SWITCHES, truth
 from snmlsym.exact.maxima import is_undefined
 from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.integrators import Integrator
@@ -20,7 +20,7 @@ from snmlsym.text import bounded, plain
 
 NODES = (sp.Sum, sp.Integral)
 MOST_ADDED = 1000
-_WITH_ORDERS = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.polylog)
+_OPAQUE = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.polylog, sp.Ei, sp.Ci, sp.Si)
 
 
 def with_closed_forms(model: Model, integrate: Integrator) -> Model:
@@ -46,15 +46,17 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
 
 
 def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
-    """A special function has no known derivative in its order. A normalizer that needs one is left as an integral."""
-    orders = sp.Tuple(*(part.args[0] for part in model.density.atoms(*_WITH_ORDERS)))
-    if orders.has(*model.theta) and len(model.theta) == len(model.x) == len(model.domains) == 1:
+    """Too little is known of some functions in their first argument. Such a normalizer is left as an integral."""
+    arguments = sp.Tuple(*(part.args[0] for part in model.density.atoms(*_OPAQUE)))
+    is_plain = len(model.theta) == len(model.x) == 1 and not model.density.has(*NODES, *SWITCHES)
+    if is_plain and arguments.has(*model.theta) and len(model.domains) == 1 and model.formula == model.density:
         with suppress(UnableError):
             ((x, lo, hi, _, integer),) = model.domains[0]
             region = model.space.plus(*model.domains[0])
-            is_plain = not model.formula.has(*NODES, *SWITCHES) and is_analytic(model.density, region)
-            if is_plain and is_zero(integrate(model.density, [x], region) - 1, region):
-                kernel = normal(model.density, region).as_independent(x, as_Add=False)[1]
+            scale, kernel = normal(model.density, region).as_independent(x, as_Add=False)
+            # The integrator takes the scale as a hint at the form of the answer, if it can see that it has no pole.
+            hint = scale if is_analytic(scale, region) else sp.S.One
+            if is_zero(integrate(hint * kernel, [x], region) - hint / scale, region):
                 return replace(model, density=kernel / _kept(NODES[not integer](kernel, (x, lo, hi)), [region]))
     return model
 
@@ -96,6 +98,14 @@ def _written_out(kind: type[sp.Expr], join: type[sp.Expr], term: sp.Expr, *limit
 
 
 def _closed(expr: sp.Basic, regions: list[Region], faces: list[Region], integrate: Integrator) -> sp.Basic:
+    if isinstance(expr, sp.Piecewise) and expr.has(*NODES):  # a branch matters only where it may be taken
+        branches = []
+        for value, condition in expr.args:
+            test = _closed(condition, regions, faces, integrate)
+            own, edges = ([r for r in group if truth(test, r) is not False] for group in (regions, faces))
+            branches.append((_closed(value, own or regions, edges, integrate), test))
+            regions, faces = ([r for r in group if not truth(test, r)] or group for group in (regions, faces))
+        return sp.Piecewise(*branches)
     if not isinstance(expr, NODES):
         return (
             expr.func(*(_closed(part, regions, faces, integrate) for part in expr.args)) if expr.has(*NODES) else expr

@@ -9,7 +9,7 @@ import sympy as sp
 
 from snmlsym.balls import compare, decimal, diverges
 from snmlsym.errors import InputError, UnableError
-from snmlsym.exact import Plan, Region, is_zero, normal, sign, symbols_of
+from snmlsym.exact import Plan, Region, is_infinite, is_zero, normal, sign, symbols_of
 from snmlsym.logic import Ledger
 from snmlsym.logic.densities import portions
 from snmlsym.model import Cell, Model, Vector
@@ -23,7 +23,7 @@ _DEPTH = 3
 def densities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form = ledger.get("model"), ledger.get("form")
     hints = form.statistic if form else ()
-    for depth, layout in product((0, _DEPTH), _layouts(model)):
+    for depth, layout in product((0, _DEPTH), _layouts(model, hints)):
         with suppress(UnableError):
             plans = tuple(_plans(model, piece, cells, hints, depth) for piece, cells in portions(model, *layout))
             yield "density", plans, *(layout if any(layout) else ())
@@ -32,12 +32,13 @@ def densities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     yield ("assumed_density",)
 
 
-def _layouts(model: Model) -> Iterator[tuple[Any, ...]]:
+def _layouts(model: Model, statistic: Vector) -> Iterator[tuple[Any, ...]]:
     """Cell by cell, also without roots in their ends; across kinks; and for each sign of a lone parameter or a rate."""
     yield False, ()
     ends = (end for cell in model.domains for variable in cell for end in variable[1:3] if end.has(*model.x))
     if not all(end.is_rational_function() for end in ends):
         yield False, (), True
+    yield from ((False, (), True, frame) for frame in dict.fromkeys(_frames(model, statistic)))
     if model.supports and len(model.supports) > len(model.domains):
         yield True, ()
     if len(model.theta) == 1 and any(sign(model.theta[0], piece) >= {-1, 1} for piece, _ in model.pieces):
@@ -46,6 +47,16 @@ def _layouts(model: Model) -> Iterator[tuple[Any, ...]]:
     steady = [rate for rate in dict.fromkeys(rates) if not symbols_of(rate) & set(model.x)] if len(model.x) > 1 else []
     if cuts := tuple(rate for rate in steady if any(sign(rate, piece) >= {-1, 1} for piece, _ in model.pieces)):
         yield False, cuts
+
+
+def _frames(model: Model, statistic: Vector) -> Iterator[Vector]:
+    """Origins and units for the last outcome: a moving end of a half line, or what makes it a statistic."""
+    *earlier, last = model.x
+    for cell in model.supports if earlier and not model.is_lattice else ():
+        lo, hi = cell[-1][1:3]
+        yield from ((end, sp.S.One) for end in (lo, hi) if end.has(*earlier) and (is_infinite(lo) or is_infinite(hi)))
+        slopes = (part / last for part in statistic if not (part / last).has(last))
+        yield from ((sp.S.Zero, 1 / slope) for slope in slopes if slope.has(*earlier) and not is_infinite(hi - lo))
 
 
 def _plans(model: Model, piece: Region, cells: Sequence[Cell], hints: Vector, depth: int) -> tuple[Plan, ...]:

@@ -27,11 +27,11 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.functions import HYPERBOLIC, applied
-from snmlsym.exact.integrals import halves, partly, rescaled, set_aside
+from snmlsym.exact.integrals import halves, opened, partly, rescaled, set_aside
 from snmlsym.exact.linear import combination
 from snmlsym.exact.normalizers import NORMALIZERS
 from snmlsym.exact.polynomials import MOST_DEGREE, as_polynomials, terms
-from snmlsym.model import planned
+from snmlsym.model import fresh, planned
 from snmlsym.model.declare import real
 from snmlsym.search.primitives import antiderivatives, reduction
 from snmlsym.search.series import series_lemmas
@@ -108,6 +108,13 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints, d
             methods.append(method)
         return methods
 
+    for node in (part for part in sp.Mul.make_args(integrand) if isinstance(part, NORMALIZERS) and part.has(x)):
+        term, wider = opened(integrand, x, region, node, j := fresh("j", region.symbols))
+        if (inner := find_method(term, x, wider, hints, depth)) and (
+            outer := find_method(integral(term, x, wider, inner), j, wider.without(x), (), depth)
+        ):
+            yield "exchanged", node, j, inner, outer
+        return
     with suppress(UnableError):
         if reduced := reduction(integrand, x, region):
             primitive, rest = reduced

@@ -45,6 +45,7 @@ _SHAPES: tuple[tuple[tuple[sp.Expr, ...], Callable[..., sp.Expr]], ...] = (
     ((u**2, u), _imaginary_gaussian),
     ((sp.log(sp.Abs(u)), -sp.Abs(u)), _lower_gamma),
     ((sp.log(sp.Abs(u)), -sp.Abs(u)), _upper_gamma),
+    ((sp.log(sp.Abs(u)), u), lambda a, b, side: side * sp.Ei(b * u) if a == -1 else sp.nan),
 )
 
 

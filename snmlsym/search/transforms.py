@@ -74,6 +74,8 @@ def _on_half_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess
     for order, z in _arguments(form, x, sp.besselk):
         yield from [("stable", normal(z**-2, region), {})] * (3 * order == 1)
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(form)]
+    for base in (base for base, power in powers if power == -1 and base.is_polynomial(x) and sp.degree(base, x) == 2):
+        yield "cauchy", normal(sp.sqrt(base / base.xreplace({x: region.variable(x).lo}) - 1), region), {}
     linear = [(base, power) for base, power in powers if base.diff(x).is_Rational and x in symbols_of(base)]
     for (z,) in _arguments(form, x, sp.exp):
         for base, power in linear:

@@ -27,7 +27,7 @@ _GROWING = {
     **dict.fromkeys([sp.rf, sp.ff], (100_000, 200)),
     **dict.fromkeys([sp.zeta, sp.polygamma], (100, 1_000)),
     **dict.fromkeys([sp.digamma, sp.trigamma, sp.harmonic], (1_000, 100)),
-    **dict.fromkeys([sp.polylog, sp.lowergamma, sp.uppergamma, sp.expint], (200,)),
+    **dict.fromkeys([sp.bell, sp.polylog, sp.lowergamma, sp.uppergamma, sp.expint], (200,)),
     **dict.fromkeys([sp.besseli, sp.besselj, sp.besselk], (10_000,)),
 }
 _TAME = (sp.log, sp.Abs, sp.sign, sp.Piecewise)

@@ -128,6 +128,17 @@ DENSITIES = {
         {"t": PLUS},
     ),
     "Poisson by double factorials": ("l^x*exp(-l/2)/factorial2(2*x)", {"x": "0..oo"}, {"l": PLUS}),
+    "Bell": ("t^x*exp(1-exp(t))*bell(x)/x!", {"x": "0..oo"}, {"t": PLUS}),
+    "two eigenvalues": (
+        "abs(x-y)^b*exp(-(x^2+y^2)/2)*gamma(1+b/2)/(2*pi*gamma(1+b))",
+        {"x": LINE, "y": LINE},
+        {"b": PLUS},
+    ),
+    "Wishart by its correlation": (
+        "sqrt(x*z)*(1-b^2)^(3/2)*exp(-(x+2*b*r*sqrt(x*z)+z)/2)/(4*pi)",
+        {"x": PLUS, "z": PLUS, "r": "(-1,1)"},
+        {"b": UNIT},
+    ),
     "Pearson II on a disc": ("(a+1)/pi*(1-x^2-y^2)^a", {"x": "(-1,1)", "y": "(-sqrt(1-x^2),sqrt(1-x^2))"}, {"a": PLUS}),
 }
 
@@ -158,6 +169,14 @@ def test_a_hyperbolic_function_of_a_difference_separates():
 def test_a_first_passage_law_is_no_density_where_the_passage_may_never_come(name, parameters):
     with pytest.raises(InputError, match="no density"):
         density_step(declare(*DENSITIES[name][:2], parameters)[0])
+
+
+@pytest.mark.parametrize("frame", ["x, -1", "x + y, 1", "x, 2"])
+def test_a_frame_must_be_a_change_of_the_last_variable(frame):
+    model, _ = declare(*DENSITIES["two eigenvalues"])
+    *inputs, _ = density_step(model).inputs
+    with pytest.raises(CheckError):
+        Ledger.about(model).after("density", *inputs, sp.sympify(frame, {x.name: x for x in model.x}))
 
 
 def test_joined_cells_count_every_side_of_a_kink():

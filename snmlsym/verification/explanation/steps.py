@@ -34,6 +34,7 @@ CONCLUSIONS = {
 _METHODS = {
     "antiderivative": "an antiderivative",
     "mirror": "folding the range",
+    "exchanged": "exchanging the order of summation",
     "weighted": "differentiating a Laplace transform",
     "normalizer": "the definition of the normalizer, which converges",
 }
