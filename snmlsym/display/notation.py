@@ -23,6 +23,7 @@ _SPARE_LETTERS = (
     {"p": "f g", "q": "g Q", "t": "r tau", "n": "N nu", "m": "k l", "i": "l", "j": "J", "s": "sigma y", "u": "v U"}
     | {"z": "Z", "w": "W", "h": "H", "T": "U V", "S": "V Y", "A": "psi B", "C": "K D", "M": "L P", "R": "rho"}
     | {"I": "F", "η": "xi phi", "μ": "nu omega", "c": "gamma e", "κ": "chi lambda", "k": "K"}
+    | {"J": "G", "H": "N"}
 )
 
 
@@ -85,7 +86,7 @@ def sample(outcomes: Sequence[Any]) -> Math:
 
 def setting(witness: Witness) -> Prose:
     """The values of the constants, and the parameters from which a long prefix is drawn."""
-    drawn = ", for draws after the prefix from " if witness.prefix else ", for a prefix drawn from "
+    drawn = ", for draws after the prefix from near " if witness.prefix else ", for a prefix drawn near "
     clauses = (
         Prose(lead, joined(", ", (equals(Math.of(name), value) for name, value in values)))
         for lead, values in ((drawn, witness.typical), (", for ", witness.constants))
@@ -161,5 +162,5 @@ def evaluated(label: str, value: sp.Expr, digits: str, length: int) -> Math:
 
 
 def contrast(witness: Witness) -> Prose:
-    sides = (evaluated(*side, 24) for side in zip(witness.labels, witness.values, witness.decimals, strict=True))
-    return Prose(joined(", but ", sides), setting(witness))
+    one, other = (evaluated(*side, 24) for side in zip(witness.labels, witness.values, witness.decimals, strict=True))
+    return Prose(one, *([", not 0"] if witness.typical else [", but ", other]), setting(witness))

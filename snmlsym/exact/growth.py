@@ -1,13 +1,21 @@
-"""How fast an analytic expression can grow on a region, as far as its shape shows."""
+"""How fast an analytic expression can grow on a region, and whether it can oscillate, as far as its shape shows."""
 
 from collections.abc import Collection
 from enum import IntEnum
 
 import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from snmlsym.exact.functions import RANGES
+from snmlsym.exact.functions import INCREASING, RANGES
 from snmlsym.exact.regions import Region, is_infinite, symbols_of
 from snmlsym.exact.signs import NONNEGATIVE, NONPOSITIVE, positive, sign
+
+_MONOTONE = (  # piece by piece, in each argument
+    *(sp.Tuple, sp.Symbol, sp.Add, sp.Mul, sp.Pow, sp.Abs, sp.exp, HyperbolicFunction, *INCREASING),
+    *(sp.acos, sp.acosh, sp.erfc, sp.LambertW, sp.gamma, sp.factorial, sp.beta),
+)
+_OF_AN_ORDER = sp.polygamma, sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint
 
 
 class Growth(IntEnum):
@@ -77,3 +85,20 @@ def growth(expr: sp.Expr, region: Region, stretched: Collection[sp.Symbol] = ())
         return Growth.POLYNOMIAL if widest == Growth.EXPONENTIAL else widest
 
     return above(expr)
+
+
+def is_definable(exprs: sp.Tuple, region: Region) -> bool:
+    """Whether analytic functions and their region lie in one o-minimal structure, where nothing oscillates for ever.
+
+    That is the Pfaffian closure of the real field with the gamma function and analytic functions on compact boxes.
+    """
+    if any(variable.integer and any(map(is_infinite, variable[1:3])) for variable in region):
+        return False
+    parts = sp.preorder_traversal(sp.Tuple(exprs, *(end for variable in region for end in variable[1:3])))
+    return all(
+        not symbols_of(part)
+        or isinstance(part, _MONOTONE)
+        or (isinstance(part, _OF_AN_ORDER) and not symbols_of(part.args[0]))
+        or (isinstance(part, TrigonometricFunction) and growth(part.args[0], region) == Growth.BOUNDED)
+        for part in parts
+    )

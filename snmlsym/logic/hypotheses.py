@@ -22,6 +22,7 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.linear import determinant
 from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
+from snmlsym.logic.members import Member
 from snmlsym.logic.structure import Stage, image, mean_symbols
 from snmlsym.model import Form, Information, Means, Model, Vector, dot, inside, unevaluated
 from snmlsym.text import plain
@@ -115,13 +116,13 @@ def walled(
     model: Model,
     form: Form,
     information: Information | None,
-    member: object,
+    member: Member | None,
     stages: tuple[Stage, ...],
     cumulant: sp.Expr,
 ) -> Conclusion:
     """The natural parameters fill a box beyond whose finite faces A is infinite; its domain is convex."""
     symbols = mean_symbols(model, len(form.natural))
-    is_full = member is not None or (information is not None and information.mean is not None)
+    is_full = (member is not None and member.is_full) or (information is not None and information.mean is not None)
     require(is_full and not model.holes, "the family is not of full rank, or has holes")
     box = image(model, form.natural, symbols, stages)
     natural = box.only(symbols)

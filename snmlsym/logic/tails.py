@@ -60,7 +60,7 @@ def is_admissible(model: Model, form: Form, charts: Charts | None, prefix: Seque
         return True
     distinct = list(rows)[:MOST_SPANNING]
     moves = [slope for point in distinct for slope in slopes(model, form, point)]
-    if (len(model.theta) == 1 or not any(charts or ())) and _spans([rows[point][1] for point in distinct], moves):
+    if (len(form.natural) == 1 or not any(charts or ())) and _spans([rows[point][1] for point in distinct], moves):
         return True
     if not charts or len(charts) > 1 or (only := charts[0]) is None:
         return False

@@ -32,6 +32,13 @@ Sample = tuple[Point, ...]
 MOST_WITNESS_LENGTH, MOST_WITNESS_DIGITS = 12, 400
 
 
+class Limit(NamedTuple):
+    """The prefix goes on with n draws from near the parameter, and the difference is scaled by that power of n."""
+
+    parameter: Vector
+    power: int
+
+
 class Evidence(NamedTuple):
     """Two quantities, after `prefix`, that the statement would make equal; or a limit that it would make zero."""
 
@@ -40,7 +47,7 @@ class Evidence(NamedTuple):
     sequences: tuple[Sample, ...]
     values: tuple[sp.Expr, sp.Expr]
     decimals: tuple[str, str]
-    typical: Vector = ()  # for a limit, the parameter from which the prefix goes on
+    limit: Limit | None = None
 
 
 class Definitions(NamedTuple):
@@ -151,6 +158,8 @@ def last_unit(text: str, digits: int) -> arb:
 def is_rounding(text: str, value: sp.Expr, digits: int) -> bool:
     """Whether the decimal is within one unit of the value, in the last of that many significant digits."""
     with precision(4 * (digits + len(text)) + 64):
+        if arb(text).is_zero():  # which has no significant digits
+            return bool(enclose(value, digits).is_zero())
         return any(abs(enclose(value, digits + more) - arb(text)) < last_unit(text, digits) for more in (0, 3))
 
 

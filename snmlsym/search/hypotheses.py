@@ -10,8 +10,8 @@ from snmlsym.exact import NONNEGATIVE, is_infinite, sign
 from snmlsym.logic import Ledger
 from snmlsym.logic.structure import mean_symbols
 from snmlsym.search.analysis import extended, just
-from snmlsym.search.drifts import members
 from snmlsym.search.estimates import inversions, solved
+from snmlsym.search.members import members
 from snmlsym.search.points import outcomes
 
 
@@ -22,6 +22,10 @@ def hypotheses(ledger: Ledger) -> Ledger:
 
 def _ranks(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     yield from (("no_rank",), ("full_rank",), ("regular_member",))
+    yield from curved(ledger)
+
+
+def curved(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form = ledger.get("model"), ledger.get("form")
     if form and model.supports and not model.constants:
         count = len(form.natural) + 1

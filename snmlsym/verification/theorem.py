@@ -16,10 +16,10 @@ from snmlsym.families.translation import Translation
 from snmlsym.logic import Ledger, Step
 from snmlsym.logic.witnesses import Sample
 from snmlsym.model import Model
-from snmlsym.search.analysis import analysis, basics, extended, just, missing
+from snmlsym.search.analysis import analysis, basics, extended, is_full, just, missing
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.coordinates import coordinates
-from snmlsym.search.drifts import is_vast, lacks_estimate, with_limits
+from snmlsym.search.drifts import has_cheap_witnesses, is_vast, lacks_estimate, with_limits
 from snmlsym.search.hypotheses import hypotheses
 from snmlsym.search.points import constant_values
 from snmlsym.search.proofs import PROOFS, joints, with_convolution, with_mixture
@@ -110,10 +110,10 @@ class _Search:
         self.trades, model = coordinates(self.family.model)
         if lacks_estimate(model):
             yield from self._limits(model)
-            # With several parameters a short witness takes long or fails, so only a given prefix asks for one.
-            if len(model.theta) == 1 or self.given is not None:
+            if self.given is not None or has_cheap_witnesses(model):
                 self.provisional = set(self.found)
-        ledger = basics(model) if is_vast(model) else analysis(model)
+        is_settled = not self.open and (is_vast(model) or not is_full(basics(model)))
+        ledger = basics(model) if is_settled else analysis(model)
         ledger = extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
         yield ledger
         if "a" not in self.found and with_mixture(model).get("mixture"):

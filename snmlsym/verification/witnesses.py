@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from snmlsym.balls import Drift
 from snmlsym.counting.classes import Sample
 from snmlsym.display import Shown, notation
 from snmlsym.display.pages import Math, Prose
@@ -29,13 +30,13 @@ _KINDS = {
         "NML odds(#0 : #1@;~horizon~#4)",
     ),
 }
-# For a limit: the logarithmic ratio of the two sides, and the power of n that scales it.
+# For a limit: the logarithmic ratio of the two sides, times #5, a power of n.
 _LIMITS = {
-    "two_orders": "n^3 log(SNML(#0 | x^n) / SNML(#1 | x^n))",
-    "snml_regrets": "n^3 (SNML regret(#0 | x^n) - SNML regret(#1 | x^n))",
-    "jeffreys_regrets": "n^2 (Jeffreys regret(#0 | x^n) - Jeffreys regret(#1 | x^n))",
-    "predictions": "n^2 log(SNML(#0 | x^n) / Jeffreys(#0 | x^n))",
-    "two_horizons": "n^3 log(NML odds(#0 : #1 | x^n;~horizon~n+1) / NML odds(#0 : #1 | x^n;~horizon~n+2))",
+    "two_orders": "#5 log(SNML(#0 | x^n) / SNML(#1 | x^n))",
+    "snml_regrets": "#5 (SNML regret(#0 | x^n) - SNML regret(#1 | x^n))",
+    "jeffreys_regrets": "#5 (Jeffreys regret(#0 | x^n) - Jeffreys regret(#1 | x^n))",
+    "predictions": "#5 log(SNML(#0 | x^n) / Jeffreys(#0 | x^n))",
+    "two_horizons": "#5 log(NML odds(#0 : #1 | x^n;~horizon~n+1) / NML odds(#0 : #1 | x^n;~horizon~n+2))",
 }
 
 
@@ -43,7 +44,7 @@ _LIMITS = {
 class Witness(Shown):
     """Two values that the statement would make equal, after `prefix` and for these values of the constants.
 
-    If `typical` gives parameters, the prefix goes on with draws from them, and the values are a limit and zero.
+    If `typical` gives parameters, the prefix goes on with draws from near them, and the values are a limit and zero.
     """
 
     quantity: str
@@ -71,15 +72,14 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
     horizon = len(evidence.prefix) + len(evidence.sequences[0])
     samples = (evidence.sequences[0], evidence.sequences[-1], evidence.prefix)
     fields = [*(notation.sample([*map(outcome_of, one)]) for one in samples), Math.of(horizon), Math.of(horizon + 1)]
-    names, values = {}, evidence.values
-    if evidence.typical:
+    names, values = {}, tuple(_tidied(value).xreplace(own) for value in evidence.values)
+    if evidence.limit:
         names = notation.names_beside([own[x] for x in ledger.get("model").x], own.values())
+        fields.append(formula("n" + f"^{evidence.limit.power}" * (evidence.limit.power > 1), names=names))
         quantity, templates = (
             f"{quantity}, in the limit",
-            [f"lim~{_LIMITS[evidence.kind]}", "the limit for equal sides"],
+            [f"lim~{_LIMITS[evidence.kind]}", "the same if the statement held"],
         )
-    else:
-        values = tuple(_tidied(value).xreplace(own) for value in values)
     after = " | #2" * bool(evidence.prefix)
     left, right = (Prose(formula(name.replace("@", after), *fields, names=names)) for name in templates)
     return Witness(
@@ -90,11 +90,13 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
         values,
         evidence.decimals,
         tuple((own[symbol], value) for symbol, value in ledger.get("constants") or ()),
-        tuple(zip(_declared(ledger, own), evidence.typical, strict=True)) if evidence.typical else (),
+        tuple(zip(_declared(ledger, own), evidence.limit.parameter, strict=True)) if evidence.limit else (),
     )
 
 
 def _tidied(value: sp.Expr) -> sp.Expr:
+    if value.has(Drift):
+        return value
     return sp.log(shortest(value.args[0], Region())) if isinstance(value, sp.log) else shortest(value, Region())
 
 

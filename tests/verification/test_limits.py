@@ -69,38 +69,91 @@ def test_several_parameters_without_an_estimate(name, initials):
     assert all(verdict.witness.typical and verdict.witness.values[1] == 0 for verdict in report.values())
 
 
+@pytest.mark.parametrize(
+    "chances, sets, where, order",
+    [
+        ([a, (1 - a) * b, (1 - a) * (1 - b)], {a: U, b: U}, True, 2),
+        ([a * (2 - a - 2 * b), b * (2 - 2 * a - b), 2 * a * b, (1 - a - b) ** 2], {a: U, b: U}, a + b < 1, 1),
+    ],
+    ids=["three categories", "ABO blood groups"],
+)
 @mp.workdps(90)
-def test_each_limit_for_three_categories():
-    ledger = limits(Family("Piecewise((a, x = 0), ((1-a)*b, x = 1), ((1-a)*(1-b), True))", {x: "0..2"}, {a: U, b: U}))
-    first, second = map(mp.mpf, ledger.get("a").evidence.typical)
-    past = [N * first, N * (1 - first) * second, N * (1 - first) * (1 - second)]
+def test_each_limit_on_a_finite_support(chances, sets, where, order):
+    density = sp.Piecewise(*((chance, sp.Eq(x, index)) for index, chance in enumerate(chances)))
+    ledger, outcomes = limits(Family(density, {x: f"0..{len(chances) - 1}"}, sets, where=where)), range(len(chances))
+    start, weights = [*map(mp.mpf, ledger.get("a").evidence.limit.parameter)], sp.symbols(f"n:{len(chances)}")
+    log_likelihood = sum(weight * sp.log(chance) for weight, chance in zip(weights, chances, strict=True))
+    one, other = log_likelihood.diff(a), log_likelihood.diff(b)
+    parts = log_likelihood, [one, other], one.diff(a) * other.diff(b) - one.diff(b) ** 2
+    height, score, volume = (sp.lambdify((a, b, *weights), part, "mpmath") for part in parts)
+    law = sp.lambdify((a, b), chances, "mpmath")
 
-    def counts(sequence):
-        return [count + sequence.count((index,)) for index, count in enumerate(past)]
+    def fitted(sequence):
+        counts = [N * chance + sequence.count((index,)) for index, chance in enumerate(law(*start))]
+        return *mp.findroot(lambda *theta: score(*theta, *counts), start), *counts
 
     def best(sequence):
-        return mp.fprod((count / (N + len(sequence))) ** count for count in counts(sequence))
+        return mp.exp(height(*fitted(sequence)))
 
     def onward(sequence):
-        return sum(best((*sequence, (index,))) for index in range(3))
+        return sum(best((*sequence, (index,))) for index in outcomes)
 
     def snml(sequence):
         return mp.fprod(best(sequence[: t + 1]) / onward(sequence[:t]) for t in range(len(sequence)))
 
-    def jeffreys(sequence):
-        return (counts(())[sequence[0][0]] + 0.5) / (N + 1.5)
+    def marginal(sequence):
+        """Exact for categories. Otherwise Laplace's leading term, since the next moves by O(1 / n²)."""
+        first, second, *counts = fitted(sequence)
+        if order == 2:
+            return mp.fprod(mp.gamma(count + 0.5) for count in counts) / mp.gamma(sum(counts) + 1.5)
+        return best(sequence) * mp.sqrt(volume(first, second, *law(first, second)) / volume(first, second, *counts))
 
     ratios = {
         "a": lambda one, other: snml(one) / snml(other),
         "b": lambda one, other: best(one) / snml(one) / (best(other) / snml(other)),
         "c": lambda one, other: snml(one) / snml(other),
-        "d": lambda one: snml(one) / jeffreys(one),
+        "d": lambda one: snml(one) * marginal(()) / marginal(one),
         "e": lambda one, other: best(one) / best(other) / (onward(one) / onward(other)),
-        "f": lambda one, other: best(one) / jeffreys(one) / (best(other) / jeffreys(other)),
+        "f": lambda one, other: best(one) / marginal(one) / (best(other) / marginal(other)),
     }
     for label, ratio in ratios.items():
-        scale = N ** (2 if label in "df" else 3)
-        assert_near(ledger, label, scale * mp.log(ratio(*ledger.get(label).evidence.sequences)))
+        power, evidence = order + (label not in "df"), ledger.get(label).evidence
+        assert evidence.limit.power == power
+        assert_near(ledger, label, N**power * mp.log(ratio(*evidence.sequences)))
+
+
+@mp.workdps(55)
+def test_the_limit_for_a_gaussian_with_a_known_coefficient_of_variation():
+    ledger = limits(Family("exp(-(x - t)^2/(2*t^2))/(t*sqrt(2*pi))", {x: R}, {t: P}))
+    (theta,), ((one,), (other,)) = ledger.get("a").evidence.limit.parameter, ledger.get("a").evidence.sequences[0]
+
+    def height(*outcomes):
+        n, first, second = N + len(outcomes), N * theta + sum(outcomes), 2 * N * theta**2 + sum(v**2 for v in outcomes)
+        top = (mp.sqrt(first**2 + 4 * n * second) - first) / (2 * n)
+        return first / top - second / (2 * top**2) - n * (mp.log(top) + 0.5)
+
+    theta, one, other = map(mp.mpf, (theta, one, other))
+    before, after = (sum(mp.exp(height(v, j * theta / 4) - height(v)) for j in range(-60, 70)) for v in (one, other))
+    assert_near(ledger, "a", N**2 * mp.log(after / before))
+
+
+@pytest.mark.parametrize(
+    "density, support, parameters",
+    [
+        ("exp(-(x^2-2*t*x*y+y^2)/(2*(1-t^2)))/(2*pi*sqrt(1-t^2))", {x: R, y: R}, {t: "(-1, 1)"}),
+        ("exp(3*a+3*b-exp(a)*x-exp(a+b)*y-exp(a+2*b)*z)", dict.fromkeys("xyz", P), {a: R, b: R}),
+        ("binomial(3, x)*beta(x+a, 3-x+b)/beta(a, b)", {x: "0..3"}, {a: P, b: P}),
+    ],
+    ids=["a correlation", "exponential regression", "beta-binomial"],
+)
+def test_curved_families(density, support, parameters, initials):
+    report = verify(Family(density, support, parameters))
+    assert initials(report) == "rrrrrr" and report["full_rank"].status == "refuted"
+
+
+def test_a_curve_that_winds_for_ever_is_left_alone():
+    ledger = limits(Family("exp(-(x - cos(t))^2/2 - (y - sin(pi*t))^2/2)/(2*pi)", {x: R, y: R}, {t: R}))
+    assert not any(map(ledger.get, "abcdef"))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -112,7 +165,10 @@ def test_the_limit_for_a_random_table(seed):
     masses = [w * sp.exp(sum(map(sp.Mul, row, theta)) / 2) for w, row in zip(weights, rows, strict=True)]
     density = sp.Piecewise(*((mass, sp.Eq(x, index)) for index, mass in enumerate(masses))) / sum(masses)
     ledger = limits(Family(density, {x: f"0..{d + 2}"}, dict.fromkeys(theta, R)))
-    (one, other), start = ledger.get("a").evidence.sequences[0], [*map(mp.mpf, ledger.get("a").evidence.typical)]
+    (one, other), start = (
+        ledger.get("a").evidence.sequences[0],
+        [*map(mp.mpf, ledger.get("a").evidence.limit.parameter)],
+    )
     table = mp.matrix(rows) / 2
 
     def law(natural):
@@ -133,7 +189,7 @@ def test_the_limit_for_a_random_table(seed):
 @mp.workdps(45)
 def test_the_limit_of_jeffreys_regrets_for_a_gamma_family():
     ledger, n = limits(GAMMA), mp.mpf(10) ** 9
-    shape, scale = map(mp.mpf, ledger.get("f").evidence.typical)
+    shape, scale = map(mp.mpf, ledger.get("f").evidence.limit.parameter)
 
     def regret(outcome):
         logs, total = n * (mp.digamma(shape) + mp.log(scale)) + mp.log(outcome), n * shape * scale + outcome
@@ -163,8 +219,8 @@ def test_no_limit_refutes_a_family_whose_snml_never_normalizes():
     assert ledger.get("member") and not any(map(ledger.get, ("tails", *"abcdef")))
 
 
-def test_an_angle_that_goes_round_again_keeps_jeffreys_out():
-    ledger = limits(Family("exp(k*cos(x-m))/(2*pi*besseli(0, k))", {x: "[-pi, pi)"}, {m: "(0, 7)", k: P}))
+def test_an_angle_that_goes_round_for_ever_keeps_jeffreys_out():
+    ledger = limits(Family("exp(k*cos(x-m))/(2*pi*besseli(0, k))", {x: "[-pi, pi)"}, {m: R, k: P}))
     assert "".join(filter(ledger.get, "abcdef")) == "abce"
 
 
@@ -199,8 +255,7 @@ def test_a_given_prefix_must_be_admissible(family, prefix, is_admissible):
         ("tails", (((x, x, True),),)),
         ("tails", (((x / (1 - x), x, True),),)),
         ("tails", (((a * x / (1 - x), x / (a + x), True),),)),
-        ("one_to_one", ((a, (sp.Symbol("m_2", real=True),)), (b, (sp.Symbol("m_1", real=True),)))),
-        ("one_to_one", ((a, (a,)), (b, (b,)))),
+        ("curved_member", (sp.S.One, sp.S.One), HALF, ()),
     ],
 )
 def test_a_forged_premise(step):
@@ -209,7 +264,7 @@ def test_a_forged_premise(step):
 
 
 def test_a_forged_limit():
-    *premises, (rule, (one, other, digits, count)) = limits(BETA).steps[:6]
+    *premises, (rule, (one, other, digits, count)) = limits(BETA).steps[:5]
     ledger = basics(BETA.model).after(premises[2].rule, *premises[2].inputs)
     with pytest.raises(CheckError, match="not seen to be defined"):
         ledger.after(rule, one, other, digits, count)

@@ -1,6 +1,7 @@
 """A witness in a derivation: the definitions behind its two values, and the values."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import sympy as sp
 
@@ -28,31 +29,49 @@ _DEFINITIONS = {
     "regret": ("log M(x^n) - log q(x_{m+1}, …, x_n | x^m)", "the regret of a strategy `q` after a prefix is"),
     "odds": ("M(x^{t-1}),  @", "at the horizons `t-1` and `t`, NML weighs `x^{t-1}` in proportion to"),
 }
-_EXPANSION = (
-    (
-        "c = ⟨κ^{i j}_{i j} / 8⟩ - ⟨κ^{i j k} κ_{i j k} / 6⟩",
-        "from the cumulants `κ` of `T`, with indices raised by its inverse covariance, form",
+# For a limit, in a full and in a curved family: the step ratio, Jeffreys' marginal, and the drift. #0 is d/2.
+_RATIO, _MARGINAL = "R(x^n) = ⟨@ / M(x^n)⟩,  log R(x^n) = ", "log ∫ p(x^n | θ) w(θ) dθ - log M(x^n) = #0 log(2 π/n) "
+_EXPANSIONS = {
+    True: (
+        (
+            _RATIO + "#0 log(1 + 1/n) + ⟨c / n^2⟩ + O(1/n^3)",
+            "by Laplace's method, with `c = κ^{i j}_{i j}/8 - κ^{i j k} κ_{i j k}/6` for the cumulants `κ` of `T` at "
+            "the estimate, the step ratio is",
+        ),
+        (_MARGINAL + "+ ⟨c / n⟩ + O(1/n^2)", "and under Jeffreys' prior `w`"),
+        ("drift(T) = ∇ c · (T - 𝔼 T)", "a further outcome raises `c`, a function of the mean, by `1/n` times"),
     ),
-    (
-        "log R(x^n) = #0 log(1 + 1/n) + ⟨c / n^2⟩ + O(1/n^3)",
-        "by Laplace's method at the estimate, the step ratio has",
+    False: (
+        (
+            _RATIO + "⟨tr(J^{-1} I) / 2 n⟩ + O(1/n^2)",
+            "by Laplace's method, with the Fisher information `I` and the observed one `n J`, the step ratio is",
+        ),
+        (_MARGINAL + "- ⟨log det(I^{-1} J) / 2⟩ + O(1/n)", "and under Jeffreys' prior `w`"),
+        (
+            "drift(T) = ⟨H · (T - 𝔼 T) / 2⟩",
+            "with `H` for the family's mean curvature, a further outcome raises `tr(J^{-1} I)/2` by `1/n` times",
+        ),
     ),
-    (
-        "log ∫ p(x^n | θ) w(θ) dθ - log M(x^n) = #0 log(2 π/n) + ⟨c / n⟩ + O(1/n^2)",
-        "and Jeffreys' marginal has",
-    ),
-    ("drift(T) = ∇ c · (T - 𝔼 T)", "a further outcome moves `c`, a function of the mean, by `1/n` times"),
-)
+}
 
 
 def refutation(write: Writer, label: str) -> Iterator[Line]:
-    definitions, conclusion = _KINDS[write.ledger.get(label).evidence.kind]
+    evidence = write.ledger.get(label).evidence
+    definitions, conclusion = _KINDS[evidence.kind]
     for equation, reason in map(_DEFINITIONS.__getitem__, definitions):
         yield write.line(equation.replace("@", write.over_outcome("M(x^t)", "x_t")), reason)
-    if write.ledger.get(label).evidence.typical:
-        yield from (write.line(*line, sp.Rational(len(write.model.theta), 2)) for line in _EXPANSION)
-        conclusion = f"so after almost every long prefix, {conclusion}"
+    if evidence.limit:
+        yield from _expansions(write, "Jeffreys" in definitions)
     witness, reasons = witness_of(write.ledger, label, write.own), ("with certified digits", "but")
-    for name, value, digits, reason in zip(witness.labels, witness.values, witness.decimals, reasons, strict=True):
+    sides = zip(witness.labels, witness.values, witness.decimals, reasons, strict=True)
+    for name, value, digits, reason in islice(sides, 1 if evidence.limit else 2):
         yield Line(*notation.evaluated(name, value, digits, 100), reason, (value,))
-    yield Line("", "", conclusion)
+    yield Line("", "", "that is not zero, so after almost every long prefix " * bool(evidence.limit) + conclusion)
+
+
+def _expansions(write: Writer, uses_jeffreys: bool) -> Iterator[Line]:
+    ratio, marginal, drift = _EXPANSIONS[write.ledger.get("member").is_full]
+    half = sp.Rational(len(write.model.theta), 2)
+    for equation, reason in (ratio, *[marginal] * uses_jeffreys, drift):
+        equation = equation.replace("@", write.over_outcome("M(x^{n+1})", "x_{n+1}"))
+        yield write.line(equation.replace("#0 ", "") if half == 1 else equation, reason, half)

@@ -27,7 +27,6 @@ CONCLUSIONS = {
     "exponential": "it has the exponential form, on a fixed support",
     "full_rank": "one statistic for each parameter, and a positive Fisher information",
     "regular_member": "one statistic for each parameter, and a Fisher information that is positive at a member",
-    "one_to_one": "no two parameters have the same natural parameter",
     "steep": "the means fill the interior of the statistic's range",
     "walled": "the cumulant is infinite beyond that range",
 }
@@ -179,23 +178,21 @@ def _face(write: Writer, inputs: Any) -> Iterator[Line]:
     yield _integrated(write, equation, reason, inputs, *values)
 
 
-@describes("member")
+@describes("member", "curved_member")
 def _member(write: Writer, inputs: Any) -> Iterator[Line]:
-    reason = "the natural parameter is regular, and the statistic's covariance positive definite, at"
-    yield write.line("θ = #0", reason, list(inputs[0]))
+    template = ",  ".join(f"#{2 * j} = #{2 * j + 1}" for j in range(len(inputs[0])))
+    values = (part for pair in zip(write.model.theta, inputs[0], strict=True) for part in pair)
+    yield write.line(template, "draw a long prefix from near this member, whose Fisher information is regular", *values)
 
 
 @describes("tails")
 def _tails(write: Writer, _: Any) -> Iterator[Line]:
-    charts = [chart for chart in write.ledger.get("tails") if chart]
-    coordinates = [list(chart.coordinates) for chart in charts]
-    places = ", ".join(f"`(#{index})`" for index in range(len(charts)))
-    why = f"the density of {places} is log-concave" if charts else "the statistic is bounded"
-    if 0 < len(charts) < len(write.model.supports):
-        why += " on a part of the support, and the statistic is bounded elsewhere"
-    yield Line(
-        "", "", write.words(f"{why}, so SNML and Jeffreys are defined after every long typical prefix", *coordinates)
-    )
+    charts = write.ledger.get("tails")
+    coordinates = list(dict.fromkeys(chart.coordinates for chart in charts if chart))
+    reasons = [f"the density of `#{index}` is log-concave" for index in range(len(coordinates))]
+    reasons += ["the statistic is bounded"] * (None in charts)
+    cause = "on each cell of the support, " * (len(reasons) > 1) + " or ".join(reasons)
+    yield Line("", "", write.words(f"{cause}, so far parameters add nothing after such a prefix", *coordinates))
 
 
 @describes("jeffreys_mixture", "edge_mixture")
