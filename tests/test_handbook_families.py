@@ -75,12 +75,13 @@ def test_a_parameter_in_the_order_of_a_bessel_function():
 @pytest.mark.parametrize(
     ("typed", "support", "value"),
     [
+        ("x^2*exp(-(x-t)^2/2)/((1+t^2)*sqrt(pi/2)*(1+erf(t/sqrt(2)))+t*exp(-t^2/2))", "(0,oo)", 0.20727933011),
         ("exp(t*x)/(x*(Ei(2*t)-Ei(t)))", "(1,2)", 0.88858394024),
         ("exp(-t*x)/((1+x^2)*(Ci(t)*sin(t)+(pi/2-Si(t))*cos(t)))", "(0,oo)", 0.29598492527),
     ],
 )
-def test_exponential_and_trigonometric_integrals_become_their_normalizer(typed, support, value):
-    density = Family(typed, {"x": support}, {"t": "(0,oo)"}).density
+def test_an_opaque_normalizer_becomes_its_integral(typed, support, value):
+    density = Family(typed, {"x": support}, {"t": "(-oo,oo)" if "erf" in typed else "(0,oo)"}).density
     assert "Integral" in str(density)
     assert float(enclose(density.subs(dict.fromkeys(density.free_symbols, 1)), 10)) == pytest.approx(value, rel=1e-9)
 

@@ -1,6 +1,7 @@
 """What is taken as known about each function: where it is analytic, its range, and how it rewrites."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import sympy as sp
 
@@ -121,10 +122,19 @@ def _expint(order: sp.Expr, z: sp.Expr) -> sp.Expr:
     return (sp.exp(-z) - z * _expint(order - 1, z)) / (order - 1) if 1 < order <= 20 else sp.expint(order, z)
 
 
+def _polylog(order: sp.Expr, z: sp.Expr) -> sp.Expr:
+    """Rational at whole orders below 1: lowering the order multiplies the k-th term of the series by k."""
+    if not (order.is_Integer and -8 < order < 1):
+        return sp.polylog(order, z)
+    w = sp.Dummy()
+    return reduce(lambda value, _: w * value.diff(w), range(-order), w / (1 - w)).xreplace({w: z})
+
+
 COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
     sp.besseli: lambda order, z: _bessel(sp.besseli, order, z),
     sp.besselk: lambda order, z: _bessel(sp.besselk, order, z),
     sp.expint: _expint,
+    sp.polylog: _polylog,
     sp.erfc: lambda z: 1 - sp.erf(z),
     sp.uppergamma: lambda a, z: sp.gamma(a) - sp.lowergamma(a, z) if a.is_positive else sp.uppergamma(a, z),
     sp.acos: lambda z: sp.pi / 2 - sp.asin(z),

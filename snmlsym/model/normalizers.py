@@ -8,7 +8,7 @@ from itertools import compress
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, normal, settled, sign
+from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, require_analytic, settled, sign
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import SWITCHES, truth
 from snmlsym.exact.maxima import is_undefined
@@ -46,19 +46,29 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
 
 
 def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
-    """Too little is known of some functions in their first argument. Such a normalizer is left as an integral."""
-    arguments = sp.Tuple(*(part.args[0] for part in model.density.atoms(*_OPAQUE)))
-    is_plain = len(model.theta) == len(model.x) == 1 and not model.density.has(*NODES, *SWITCHES)
-    if is_plain and arguments.has(*model.theta) and len(model.domains) == 1 and model.formula == model.density:
-        with suppress(UnableError):
-            ((x, lo, hi, _, integer),) = model.domains[0]
-            region = model.space.plus(*model.domains[0])
-            scale, kernel = normal(model.density, region).as_independent(x, as_Add=False)
-            # The integrator takes the scale as a hint at the form of the answer, if it can see that it has no pole.
-            hint = scale if is_analytic(scale, region) else sp.S.One
-            if is_zero(integrate(hint * kernel, [x], region) - hint / scale, region):
-                return replace(model, density=kernel / _kept(NODES[not integer](kernel, (x, lo, hi)), [region]))
+    """A normalizer of one parameter that is too hard to reason about is left as the integral that it is shown to be."""
+    if len(model.theta) == len(model.x) == 1 and not model.density.has(*NODES, *SWITCHES):
+        with suppress(UnableError, InputError):
+            scale, kernel = model.density.as_independent(*model.x, as_Add=False)
+            if _is_opaque(scale, model) and len(model.domains) == 1 and model.formula == model.density:
+                ((x, lo, hi, _, integer),) = model.domains[0]
+                region = model.space.plus(*model.domains[0])
+                # The integrator takes the scale as a hint at the form of the answer, if it sees that it has no pole.
+                hint = scale if is_analytic(scale, region) else sp.S.One
+                if is_zero(integrate(hint * kernel, [x], region) - hint / scale, region):
+                    return replace(model, density=kernel / _kept(NODES[not integer](kernel, (x, lo, hi)), [region]))
     return model
+
+
+def _is_opaque(scale: sp.Expr, model: Model) -> bool:
+    """Whether it needs what is not known: a derivative in an order, an expansion, or the sign of special functions."""
+    if sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE))).has(*model.theta):
+        return True
+    if not scale.has(sp.erf, sp.erfc, sp.erfi, *_OPAQUE):
+        return False
+    with suppress(UnableError):
+        return not cases(partial(require_analytic, scale), model.space, model.theta)
+    return True
 
 
 def _signed(space: Region, theta: Vector, points: bool) -> list[Region]:

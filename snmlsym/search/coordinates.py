@@ -46,7 +46,7 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
 def _trade(model: Model) -> Ledger | None:
     """Some targets show only after a first trade. They are then traded for from the start."""
     first = next(_traded(Ledger.about(model), _targets(model)), None)
-    if first is None or len(model.theta) < 3 or not any(target.is_Add for target in _walls(first.get("model"))):
+    if first is None or not any(target.is_Add for target in _walls(first.get("model"))):
         return first
     walls = sp.Tuple(*_walls(first.get("model")))
     for _, new, function, *_ in (step.inputs for step in reversed(first.steps)):

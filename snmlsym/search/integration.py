@@ -33,7 +33,7 @@ from snmlsym.exact.normalizers import NORMALIZERS
 from snmlsym.exact.polynomials import MOST_DEGREE, as_polynomials, terms
 from snmlsym.model import fresh, planned
 from snmlsym.model.declare import real
-from snmlsym.search.primitives import antiderivatives, reduction
+from snmlsym.search.primitives import antiderivatives, by_parts, reduction
 from snmlsym.search.series import series_lemmas
 from snmlsym.search.substitutions import candidates, integral_lemmas
 from snmlsym.search.tidying import shortest
@@ -122,6 +122,9 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints, d
                 yield "antiderivative", primitive
             elif methods := each([(rest, region)]):
                 yield "terms", (integrand - rest, ("antiderivative", primitive)), (rest, *methods)
+    for primitive, rest in () if variable.integer else by_parts(integrand, x, region):
+        if methods := each([(rest, region)]):
+            yield "terms", (integrand - rest, ("antiderivative", primitive)), (rest, *methods)
     for point, turning in islice(_cuts(integrand, variable, region, hints), 2):
         with suppress(UnableError):
             sides = halves(variable, point, region)

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import sympy as sp
 
@@ -89,6 +90,14 @@ def _with_waves(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp
 
 def _shapes(expr: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     return [term.as_independent(x, as_Add=False)[1] for term in terms(expr)]
+
+
+def by_parts(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """(F, rest) with the integrand F' + rest, where the rest has lost a factor whose derivative is elementary."""
+    for factor in sp.Mul.make_args(normal(integrand, region)):
+        if isinstance(factor, sp.log | sp.atan | sp.erf | sp.erfc) and x in symbols_of(factor):
+            for primitive in islice(antiderivatives(normal(integrand / factor, region), x, region, ()), 1):
+                yield primitive * factor, -primitive * factor.diff(x)
 
 
 def reduction(integrand: sp.Expr, x: sp.Symbol, region: Region) -> tuple[sp.Expr, sp.Expr] | None:

@@ -90,6 +90,7 @@ def _standardized(change: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tup
         yield 1 / (change - lo), ("gamma", "schlomilch")
         if sign(lo, region) == {1}:
             yield lo / change, ("beta",)
+            yield (change / lo - 1) / 2, ("schlafli",)
     else:
         yield (change - lo) / (hi - lo), ("beta", "poisson")
         if normal((hi - lo) / (2 * sp.pi), region).is_Integer:

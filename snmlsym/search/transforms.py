@@ -95,6 +95,11 @@ def _on_half_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess
 def tilts(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[sp.Symbol, sp.Expr, sp.Expr, Vector]]:
     """The integrand as a polynomial in a statistic times a core that a symbol tilts by that statistic."""
     factors = sp.Mul.make_args(normal(integrand, region).as_independent(x, as_Add=False)[1])
+    if region.variable(x).integer:  # a power series with a size bias
+        powers = (part.as_base_exp() for part in factors)
+        term = sp.Mul(*(base ** (power if base.has(x) else power.diff(x) * x) for base, power in powers))
+        for theta in sp.ordered(symbols_of(term) - {x}):
+            yield from ((theta, term / x**power, x, (sp.S.Zero,) * power + (sp.S.One,)) for power in (1, 2))
     exponent = sp.Add(*(term for f in factors if isinstance(f, sp.exp) for term in terms(f.exp) if term.has(x)))
     others = [part for part in factors if not isinstance(part, sp.exp)]
     for theta in sp.ordered(symbols_of(exponent) - {x}):
@@ -105,8 +110,8 @@ def tilts(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[sp
         carrier = sp.Mul(*(part for part in others if not (part.is_Add and part.xreplace({base: x}).is_polynomial(x))))
         slope = statistic.diff(x).as_independent(x, as_Add=False)[1]
         for core in dict.fromkeys(part * sp.exp(exponent) for part in (carrier, slope)):
-            powers = [statistic**power for power in range(MOST_DEGREE)]
-            weights = combination(normal(sp.Mul(*others) * sp.exp(exponent) / core, region), powers, [x]) or []
+            monomials = [statistic**power for power in range(MOST_DEGREE)]
+            weights = combination(normal(sp.Mul(*others) * sp.exp(exponent) / core, region), monomials, [x]) or []
             while weights and weights[-1] == 0:
                 weights.pop()
             if len(weights) > 1:

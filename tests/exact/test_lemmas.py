@@ -76,6 +76,7 @@ z = sp.Symbol("z", real=True)
         *(f(3 * z) + sp.tan(2 * z) for f in (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)),
         *(f(sp.Rational(order, 2), z) for f in (sp.besseli, sp.besselk) for order in (-5, -4, -1, 1, 3, 6)),
         sp.acosh(z + 1),
+        sp.polylog(-3, z),
         sp.cos(z - 1),
         sp.uppergamma(sp.Rational(1, 3), z),
         *(sp.gamma(z) * sp.gamma(whole - z) for whole in (1, 2, 3)),

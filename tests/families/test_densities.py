@@ -139,6 +139,10 @@ DENSITIES = {
         {"x": PLUS, "z": PLUS, "r": "(-1,1)"},
         {"b": UNIT},
     ),
+    "size-biased Borel": ("(1-m)*exp(-m*x)*(m*x)^(x-1)/(x-1)!", {"x": "1..oo"}, {"m": UNIT}),
+    "Eulerian": ("x^3*q^x*(1-q)^4/(q*(1+4*q+q^2))", {"x": "1..oo"}, {"q": UNIT}),
+    "hyperboloid": ("k*sinh(x)^2*exp(-k*cosh(x))/besselk(1,k)", {"x": PLUS}, {"k": PLUS}),
+    "tilted logarithm": ("exp(-t*x)*log(1+x)*t/(exp(t)*expint(1,t))", {"x": PLUS}, {"t": PLUS}),
     "Pearson II on a disc": ("(a+1)/pi*(1-x^2-y^2)^a", {"x": "(-1,1)", "y": "(-sqrt(1-x^2),sqrt(1-x^2))"}, {"a": PLUS}),
 }
 
