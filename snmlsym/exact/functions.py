@@ -189,9 +189,13 @@ def _reflected(expr: sp.Expr) -> sp.Expr:
     )
 
 
+def with_angles_apart(expr: sp.Expr) -> sp.Expr:
+    return expr.xreplace({part: sp.expand_trig(part) for part in expr.atoms(*CIRCULAR) if part.args[0].is_Add})
+
+
 def _by_tangents(expr: sp.Expr) -> sp.Expr:
     """Circular functions of multiples of an angle, as rational functions of the tangent of one part of it."""
-    expr = expr.xreplace({part: sp.expand_trig(part) for part in expr.atoms(*CIRCULAR) if part.args[0].is_Add})
+    expr = with_angles_apart(expr)
     angles = {part: part.args[0].as_coeff_Mul(rational=True) for part in expr.atoms(*CIRCULAR)}
     steps: dict[sp.Expr, sp.Rational] = {}
     for part, (multiple, angle) in angles.items():

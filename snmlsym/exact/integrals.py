@@ -24,7 +24,7 @@ from snmlsym.balls import Peak
 from snmlsym.errors import UnableError
 from snmlsym.exact.cuts import cases, is_whole
 from snmlsym.exact.forms import SWITCHES, canonical, normal, resolved
-from snmlsym.exact.functions import with_gammas_related
+from snmlsym.exact.functions import with_angles_apart, with_gammas_related
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, Lemma, u
 from snmlsym.exact.limits import limit, monotone_ends
 from snmlsym.exact.normalizers import NORMALIZERS
@@ -274,8 +274,9 @@ def _diverges(lemma: Lemma, values: dict[sp.Symbol, sp.Expr], region: Region) ->
 def constant_value(expr: sp.Expr, variable: Variable, region: Region) -> sp.Expr:
     """The value of an expression that is proved not to depend on the variable."""
     symbol = variable.symbol
-    for form in (normal, canonical):
-        value = form(with_gammas_related(expr), region)
+    related = with_gammas_related(expr)
+    for form, version in dict.fromkeys([(normal, related), (normal, with_angles_apart(related)), (canonical, related)]):
+        value = form(version, region)
         if symbol not in symbols_of(value):
             return require_analytic(value, region)
     value = require_analytic(normal(expr, region), region)

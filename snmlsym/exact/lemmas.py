@@ -52,6 +52,8 @@ INTEGRALS = {
         gamma(a) * sqrt(pi) * b ** (_HALF - a) * exp(b / 2) * _I(a - _HALF, b / 2), (a, b)),
     "circle": Lemma("the integral for Bessel's I over a circle", (a, b), -pi, pi,
         exp(a * cos(u) + b * sin(u)), 2 * pi * _I(_ZERO, sqrt(a**2 + b**2)), periodic=True),
+    "sphere": Lemma("the integral of an exponential over a sphere", (a, b), -_ONE, _ONE,
+        _I(_ZERO, sqrt(a * (1 - u**2))) * exp(b * u), 2 * sinh(sqrt(a + b**2)) / sqrt(a + b**2), (a,)),
     "bessel": Lemma("the Laplace transform of Bessel's I", (a,), _ZERO, oo,
         _I(_ONE, 2 * sqrt(u)) * exp(-a * u) / sqrt(u), exp(1 / a) - 1, (a,)),
     "sonine": Lemma("Sonine's integral", (a, c), _ZERO, oo,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import product
 from typing import NamedTuple
 
 import sympy as sp
@@ -184,15 +183,21 @@ class Model:
 
     def _require_steady_powers(self) -> None:
         """Where a base stays 0 or jumps, 0**0 = 1 would single out a parameter with a distribution of its own."""
-        for base, exponent in (power.args for power in sp.ordered(self.density.atoms(sp.Pow))):
+        powers = ((power.args, outcomes) for outcomes in self.domains for power in self._powers(outcomes))
+        for (base, exponent), outcomes in powers:
             varies = exponent.has(*self.theta) and symbols_of(base) != {INDEX}  # a normalizer's bases are positive
-            for space, outcomes in product(self.closed_spaces, self.domains) if varies else ():
+            for space in self.closed_spaces if varies else ():
                 moving = any(not variable.has_mass for variable in space.only(symbols_of(exponent) & set(self.theta)))
                 if moving and 0 in sign(exponent, region := space.plus(*outcomes)) and 0 in sign(base, region):
                     inner = Region(map(Variable.opened, region))
                     sides = cases(partial(settled, base, strict=True), inner, inner.symbols)
                     steady = all(side for _, side in sides) and not base.has(sp.Piecewise, sp.sign)
                     require(steady, f"{plain(base**exponent, abridge=True)} may jump where it is 0^0")
+
+    def _powers(self, outcomes: Region) -> Iterable[sp.Pow]:
+        """Those of the density, less the branches that single points rule out."""
+        tests = (test for switch in self.density.atoms(sp.Piecewise) for _, test in switch.args)
+        return sp.ordered(self.density.xreplace({test: outcomes.pin(test) for test in tests}).atoms(sp.Pow))
 
     @cached_property
     def cells(self) -> list[Cell]:

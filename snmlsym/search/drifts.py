@@ -30,7 +30,7 @@ def is_vast(model: Model) -> bool:
 
 def lacks_estimate(model: Model) -> bool:
     """Whether the family is exponential, and its largest likelihood no formula in the mean."""
-    if not (model.supports and basics(model).get("form")):
+    if not (basics(model).get("form") and model.supports):
         return False
     return not is_full(basics(model)) or is_vast(model) or analysis(model).get("conjugate") is None
 

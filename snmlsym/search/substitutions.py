@@ -24,7 +24,7 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.floats import rough
-from snmlsym.exact.functions import CIRCULAR, HYPERBOLIC, rewritten
+from snmlsym.exact.functions import CIRCULAR, HYPERBOLIC, rewritten, with_angles_apart
 from snmlsym.exact.lemmas import INTEGRALS, c, u
 from snmlsym.exact.linear import combination
 from snmlsym.exact.polynomials import terms
@@ -60,6 +60,7 @@ def candidates(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tuple[sp
     found += [one * other for (one, power), (other, same) in combinations(surds, 2) if power == same]
     found += [sp.sqrt(base) for base, exponent in surds if 2 * exponent == -1 and integrand.has(sp.exp)]
     found += [wave(angle) for angle in angles for wave in (sp.sin, sp.cos)]
+    found += [base**2 for base, power in moving if isinstance(base, sp.sin) and not power.is_Rational]
     stripped = (normal(part, region).as_independent(x, as_Add=False)[1] for part in found if x in symbols_of(part))
     return tuple(part for part in dict.fromkeys([*scaled, *angles[:1], *stripped]) if x in symbols_of(part))
 
@@ -159,7 +160,8 @@ def fitted(
     parts = sp.Tuple(sp.log(integrand / (slope * settled(slope, region))) - fixed, sp.S.One, *basis).xreplace(
         {u: change}
     )
-    for version in dict.fromkeys([parts, rewritten(parts) if parts.has(*CIRCULAR, *HYPERBOLIC) else parts]):
+    others = (with_angles_apart(parts), rewritten(parts)) if parts.has(*CIRCULAR, *HYPERBOLIC) else ()
+    for version in dict.fromkeys([parts, *others]):
         target, *functions = (normal(part, region) for part in version)
         if found := combination(target, functions, [x]):
             return found[1:]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, product
 
 import sympy as sp
 
@@ -22,6 +22,7 @@ def transforms(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Met
     """Methods whose parameter b is the rate of the exponential factor that remains."""
     variable = region.variable(x)
     if not (is_infinite(variable.lo) or is_infinite(variable.hi)):
+        yield from _spheres(integrand, x, region)
         return
     form = normal(applied(integrand, GAMMAS), region).as_independent(x, as_Add=False)[1]
     guesses = _on_line if is_infinite(variable.lo) and is_infinite(variable.hi) else _on_half_line
@@ -43,6 +44,15 @@ def transforms(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Met
 
 def _arguments(form: sp.Expr, x: sp.Symbol, *kinds: type) -> list[tuple[sp.Expr, ...]]:
     return [part.args for part in sp.ordered(form.atoms(*kinds)) if x in symbols_of(part.args[-1])]
+
+
+def _spheres(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Method]:
+    """What is left of an integral over a sphere after its longitude, in the height or a latitude."""
+    exponent = sp.Add(*(part.exp for part in sp.Mul.make_args(integrand) if isinstance(part, sp.exp)))
+    for (_, z), height in product(_arguments(integrand, x, sp.besseli), (x, sp.cos(x), sp.sin(x))):
+        rate = normal(exponent.diff(x) / height.diff(x), region)
+        if x not in symbols_of(rate):
+            yield "lemma", "sphere", height, (normal(z**2 / sp.trigsimp(1 - height**2), region), rate)
 
 
 def _on_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:

@@ -49,6 +49,18 @@ FAMILIES = {
     "truncated gamma": Family("b^a*x^(a-1)*exp(-b*x)/uppergamma(a, b)", {x: "(1, oo)"}, {a: P, b: P}),
     "log-gamma": Family("b^a*log(x)^(a-1)/(x^(b+1)*gamma(a))", {x: "(1, oo)"}, {a: P, b: P}),
     "beta of a cube": Family("3*x^(3*a-1)*(1-x^3)^(b-1)/beta(a, b)", {x: U}, {a: P, b: P}),
+    "beta of a squared sine": Family("2*sin(x)^(2*a-1)*cos(x)^(2*b-1)/beta(a, b)", {x: "(0, pi/2)"}, {a: P, b: P}),
+    "zero-inflated beta": Family(
+        "Piecewise((t, x = 0), ((1-t)*x^(a-1)*(1-x)^(b-1)/beta(a, b), True))",
+        {x: U},
+        {a: P, b: P, t: U},
+        atoms={x: [0]},
+    ),
+    "von Mises-Fisher": Family(
+        "k/(4*pi*sinh(k))*exp(k*(cos(x)*cos(a) + sin(x)*sin(a)*cos(y-b)))*sin(x)",
+        {x: "[0, pi]", y: "[0, 2*pi)"},
+        {k: P, a: "[0, pi]", b: "[0, 2*pi)"},
+    ),
     "von Mises": Family("exp(k*cos(x-m))/(2*pi*besseli(0, k))", {x: "[-pi, pi)"}, {m: "[-pi, pi)", k: P}),
     "three spins": spins("x", "y", "z", "x*y", "y*z", "x*z"),
 }
