@@ -52,7 +52,11 @@ def _compared_with_zero(relation: Any, integer: sp.Integer) -> bool:
 def _factors(integer: sp.Integer, limit: int | None = None, **options: Any) -> dict[int, int]:
     """With a limit, as for a root, the primes up to it and what is left."""
     if not (_mending.get() and limit and integer.p > 0 and is_long(integer)):
-        return sp.Rational.factors(integer, limit, **options)
+        try:
+            return sp.Rational.factors(integer, limit, **options)
+        except OverflowError:  # past 2**1024, its search for a perfect power may turn the number into a float
+            if not limit or integer.p < 0:
+                raise
     rest, found = fmpz(integer.p), {}
     for prime, _ in rest.gcd(fmpz.primorial_ui(limit)).factor():
         found[int(prime)] = power = sp.multiplicity(prime, rest)

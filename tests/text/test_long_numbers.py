@@ -43,6 +43,11 @@ def test_signs_need_no_test_for_primality(monkeypatch):
             assert getattr(sp.Integer.__new__.__wrapped__(sp.Integer, ROUGH.p + offset), f"is_{fact}") is False
 
 
+def test_a_root_of_a_number_past_the_floats_does_not_overflow():
+    number = sp.Integer(3 * (2**521 - 1) ** 2 * (2**607 - 1) ** 2)
+    assert sp.sqrt(number) ** 2 == sp.cbrt(number) ** 3 == number
+
+
 def test_a_root_is_taken_without_factoring():
     with long_integers():
         root = sp.sqrt(12 * ROUGH)
