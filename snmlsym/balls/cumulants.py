@@ -16,8 +16,9 @@ from ..errors import UnableError
 from .discs import Disc
 from .pieces import inside
 from .programs import evaluate
-from .quadrature import FIRST_TAIL, Part, Quadrature, attempt, rule
+from .quadrature import FIRST_TAIL, Part, Quadrature, attempt
 from .rapid import Run, tail_size, term_at
+from .rules import Panel
 from .tables import X
 from .values import NAN, ONE, ZERO, Value, ball, exp, log, power, spread
 
@@ -34,8 +35,8 @@ class Cell(NamedTuple):
     rows: list[arb_poly]
 
 
-class Panel(NamedTuple):
-    """A stretch of a run, with h and T on it, on the disc around its ellipse, and at the nodes of its rule."""
+class Stretch(NamedTuple):
+    """A panel of a run, with h and T on it, on the disc around its ellipse, and at the nodes of its rule."""
 
     real: list[Value]
     disc: list[Value]
@@ -56,14 +57,14 @@ def _values(run: Run, x: Value) -> list[Value]:
 
 
 @lru_cache(maxsize=4096)
-def _panel(run: Run, low: fmpq, high: fmpq) -> Panel:
+def _panel(run: Run, low: fmpq, high: fmpq) -> Stretch:
     @lru_cache
     def nodes() -> list[tuple[arb, arb]]:
         return [(weight * h, ball(t)) for x, weight in points for h, t in [_values(run, x)]]
 
-    points, error = rule(low, high, False, RULE_DEGREE)
+    points, error = Panel(low, high, False).rule(RULE_DEGREE)
     disc = Disc.around(arb((low + high) / 2), arb((high - low) * 5 / 6))
-    return Panel(_values(run, arb(low).union(arb(high))), _values(run, disc), nodes, error)
+    return Stretch(_values(run, arb(low).union(arb(high))), _values(run, disc), nodes, error)
 
 
 def _size(value: Value) -> arb:

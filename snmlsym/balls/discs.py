@@ -7,7 +7,7 @@ import sympy as sp
 from flint import acb, acb_poly, acb_series, arb, ctx, fmpq
 
 from .expansions import Coefficients, at_pole, confluent, exp_coefficients, power_coefficients
-from .special import special, taylor_coefficients
+from .special import special, taylor_coefficients, taylor_rest
 from .values import NAN, ONE, ZERO, Model, Value, ball, is_integer, sign, spread
 
 _COMPLEX = acb(0)
@@ -56,6 +56,7 @@ class Disc(Model):
 
     is_wide = True
     _flat: acb_poly | None = None
+    _ball: acb | None = None
 
     def __init__(self, poly: acb_poly, degree: int, exponent: acb_poly = _NO_EXPONENT, pole: int = 0) -> None:
         if pole and (common := min(pole, _zeros(poly))):
@@ -85,10 +86,12 @@ class Disc(Model):
         """The polynomial that goes with another exponent."""
         if exponent is self.exponent:
             return self.poly
-        return self.poly * Disc(self.exponent - exponent, self.degree)._compose(exp_coefficients).poly
+        return self.poly * Disc(self.exponent - exponent, self.degree)._exponential().poly
 
     def ball(self) -> acb:
-        return acb(NAN) if self.pole else _range(self.poly) * _range(self.exponent).exp()
+        if self._ball is None:
+            self._ball = acb(NAN) if self.pole else _range(self.poly) * _range(self.exponent).exp()
+        return self._ball
 
     def centre(self) -> acb:
         return acb(NAN) if self.pole else self.poly[0] * self.exponent[0].exp()
@@ -103,6 +106,8 @@ class Disc(Model):
 
     def __add__(self, other: Value) -> "Disc":
         other = self._lift(other)
+        if self.exponent is other.exponent and self.pole == other.pole:
+            return Disc(self.poly + other.poly, self.degree, self.exponent, self.pole)
         exponent, pole = self.exponent, max(self.pole, other.pole)
         if other.exponent is not exponent and other._scale() > self._scale():
             exponent = other.exponent
@@ -113,7 +118,8 @@ class Disc(Model):
         return (self.exponent[0].real.exp() * size(self.poly)).mid()
 
     def __mul__(self, other: Value) -> "Disc":
-        other = self._lift(other)
+        if not isinstance(other, Disc):
+            return Disc(self.poly * ball(other), self.degree, self.exponent, self.pole)
         first, second = self.exponent, other.exponent
         exponent = first if second is _NO_EXPONENT else second if first is _NO_EXPONENT else first + second
         return Disc(self.poly * other.poly, self.degree, exponent, self.pole + other.pole)
@@ -136,15 +142,34 @@ class Disc(Model):
             return self._lift(wide[0])
         return Disc(step, self.degree).polynomial([*coefficients(centre, self.degree), wide[-1]])
 
-    def _binomial(self, exponent: fmpq) -> "Disc":
-        """poly**exponent. The later coefficients of its series shrink by at least `growth` / |centre|."""
-        centre, growth = self.poly[0].mid(), max(abs(exponent - self.degree) / (self.degree + 1), ONE)
-        step = self.poly - centre
-        ratio = size(step) / centre.real.abs_lower() * growth
-        *first, last = power_coefficients(exponent, centre, self.degree + 1)
-        if not (ratio < 1 and ball(first[0]).is_finite()):
+    def _expanded(self, centre: Value, coefficients: list[Value], rest: arb) -> "Disc":
+        """A power series in h = poly - centre, whose terms beyond these add up to at most `rest` |h|**degree."""
+        if not ball(coefficients[0] + rest).is_finite():
             return self._lift(NAN)
-        return Disc(step, self.degree).polynomial([*first, last + spread(abs(last) * ratio / (1 - ratio), _COMPLEX)])
+        last = coefficients[-1] + spread(rest, _COMPLEX)
+        return Disc(self.poly - centre, self.degree).polynomial([*coefficients[:-1], last])
+
+    def _geometric(self, coefficients: Coefficients, growth: Value) -> "Disc":
+        """For a series whose coefficients, from the last on, each grow at most by that factor."""
+        centre = self.poly[0].mid()
+        terms, ratio = coefficients(centre, self.degree + 1), size(self.poly - centre) * growth
+        return self._expanded(centre, terms, abs(terms[-1]) * ratio / (1 - ratio) if ratio < 1 else NAN)
+
+    def _exponential(self) -> "Disc":
+        if size(self.poly - self.poly[0].mid()) * 2 < self.degree:
+            return self._geometric(exp_coefficients, fmpq(1, self.degree + 1))
+        return self._lift(_range(self.poly).exp())
+
+    def _binomial(self, exponent: fmpq) -> "Disc":
+        growth = max(abs(exponent - self.degree) / (self.degree + 1), ONE) / self.poly[0].mid().real.abs_lower()
+        return self._geometric(partial(power_coefficients, exponent), growth)
+
+    def _by_majorant(self, function: Any, parameters: list[Value]) -> "Disc":
+        """Much closer than Lagrange's remainder, for the functions whose later coefficients can be summed."""
+        centre = self.poly[0].mid().real
+        if not (rest := taylor_rest(function, parameters, centre, size(self.poly - centre), self.degree)).is_finite():
+            return self._lift(NAN)
+        return self._expanded(centre, taylor_coefficients(function, parameters, centre, self.degree + 1), rest)
 
     def _inverse(self) -> acb_poly:
         """1 / poly = guess / (1 - miss), where the guess is its Taylor polynomial and miss = 1 - guess poly."""
@@ -188,7 +213,7 @@ class Disc(Model):
         return Disc(base._binomial(exponent).poly, self.degree, scaled)
 
     def special(self, function: Any, parameters: list[Value]) -> Value:
-        z = Disc(self.flat(), self.degree)
+        z = self if self.exponent is _NO_EXPONENT and not self.pole else Disc(self.flat(), self.degree)
         is_integral = function is sp.uppergamma and is_integer(parameters[0]) and -32 < parameters[0] <= 0
         if (is_integral or function in (sp.loggamma, sp.polygamma, sp.besselk)) and abs(z.ball()) < 1:
             value = at_pole(function, parameters, ZERO, self)
@@ -198,5 +223,7 @@ class Disc(Model):
             value = confluent(function, parameters, z, 16)
             if value is not None and ball(value).is_finite():
                 return value
+        if (value := z._by_majorant(function, parameters)).ball().is_finite():
+            return value
         value = z._compose(partial(taylor_coefficients, function, parameters))
         return value if value.ball().is_finite() else special(function, *parameters, z.ball())

@@ -31,6 +31,16 @@ class _Enclosed:
 class _Unevaluated(_Enclosed):
     """Keeps SymPy from seeking a closed form: that may not end, may be wrong, and may leave an uncertified node."""
 
+    @property
+    def free_symbols(self: Any) -> set[sp.Symbol]:
+        """SymPy's own rebuilds the function each time."""
+        if not all(len(limit) == 3 and limit[0].is_Symbol for limit in self.limits):
+            return super().free_symbols  # type: ignore[misc]
+        free = self.function.free_symbols
+        for x, low, high in self.limits:
+            free = free - {x} | low.free_symbols | high.free_symbols
+        return free
+
     def doit(self: Any, **hints: Any) -> sp.Expr:
         return self
 

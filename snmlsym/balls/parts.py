@@ -17,7 +17,7 @@ from .quadrature import GUARD, Function, NestedRangeError, Part, attempt, expans
 from .series import Term
 from .values import ONE, UNIT, ZERO, Value, ball, exp, is_integer, sign, spread
 
-MOST_POWER = 10**7
+MOST_POWER, MOST_OFFSET = 10**7, 1000
 NESTED = "An inner sum or infinite range cannot be bounded towards an outer infinite end."
 _INTEGRATED = (
     "With a normalizer that is left as an integral, this needs at least one given outcome, and one parameter that "
@@ -147,9 +147,19 @@ def _sum_parts(f: sp.Expr, x: sp.Symbol, low: fmpq | None, high: fmpq | None, po
         if term is None or growth(term[0]) >= 0 and sign(term[1]) != 0:
             raise UnableError("The terms of an alternating sum were not proved to tend to 0.")
         yield Part(_function(pair[0] + pair[1], k, point), ZERO, None, True)
+    elif high is None and (offset := _offset(f, x)) > MOST_OFFSET:
+        yield from _sum_parts(_substitute(f, x, k - offset), k, low + int(offset), None, point)
     else:
         far = _function(_without_poles(f, x), x, point) if f.has(sp.polygamma) else None
         yield Part(_function(f, x, point), low, None if high is None else high + 1, True, far=far)
+
+
+def _offset(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The least whole c of the linear parts a (x + c), where a bare x has 0. Series in 1 / (x + c) start far sooner."""
+    lines = {g: g.as_independent(x, as_Add=True) for g in f.atoms(sp.Add) if g.has(x)}
+    ratios = {g: rest / (term / x) for g, (rest, term) in lines.items() if rest.is_Rational and (term / x).is_Rational}
+    is_bare = f.xreplace({g: sp.Dummy() for g in ratios}).has(x)
+    return sp.S.Zero if is_bare else sp.floor(min(ratios.values(), default=0))
 
 
 def integer_end(end: sp.Expr, point: Point) -> fmpq | None:
@@ -207,7 +217,7 @@ def flattened(part: Part) -> list[Part]:
     term differs by at most 128 / n times the bound (Schwarz's lemma), both at the nodes and between them.
     """
     lag = 256 if part.far else 2
-    bits = max(ctx.prec - GUARD + 2 + lag.bit_length(), 20 * bool(part.far), part.low.p.bit_length())
+    bits = max(ctx.prec - GUARD + 4 + lag.bit_length(), 20 * bool(part.far), part.low.p.bit_length())
     n, start = (fmpq(2) ** bits, fmpq(2 * bits // 3)) if part.discrete else (ONE, ZERO)
 
     def f(v: Value, exact: bool = False) -> Value:
@@ -215,7 +225,7 @@ def flattened(part: Part) -> list[Part]:
         is_complex = isinstance(v, Disc | acb)
         return (is_complex and part.far or part.f)(x - UNIT if part.discrete else x, exact) * x
 
-    flat = Part(f, start, None, False)
+    flat = Part(f, start, None, False, is_flat=True)
     if not part.discrete:
         return [flat]
     is_smooth = ball(attempt(f, Disc.around(arb(8 * start), arb(start)))).is_finite()  # or cancellation defeats it

@@ -12,7 +12,8 @@ from ..errors import InputError, UnableError
 from .bidiscs import Bidisc, disc_bound
 from .envelopes import envelope, is_root_of_modulus
 from .programs import evaluate
-from .quadrature import GUARD, MAX_STEPS, Adaptive, magnitude, rule
+from .quadrature import GUARD, MAX_STEPS, Adaptive, magnitude
+from .rules import Panel
 from .sectors import Extents, Rays, sector_bound
 from .values import NAN, ONE, ZERO, Value, ball, spread
 
@@ -128,7 +129,7 @@ def _product_rule(box: Rectangle, degree: int, ellipse: int) -> tuple[arb, arb]:
 
     For rules P and Q of the integrals I and J, IJ - PQ = (I - P) J + P (J - Q), and the weights are positive.
     """
-    (first, one), (second, other) = (rule(low, high, False, degree, ellipse) for low, high in box.sides)
+    (first, one), (second, other) = (Panel(low, high, False, ellipse=ellipse).rule(degree) for low, high in box.sides)
     rest, *parts = _separated(box.f)
     rows, columns = (
         [({name: evaluate(part, {symbol: z}) for part, name in names.items()}, weight) for z, weight in nodes]

@@ -79,6 +79,7 @@ def formula(constant: Value) -> sp.Expr:
     return constant.form() if isinstance(constant, Exact) else sp.Rational(int(constant.p), int(constant.q))
 
 
+@lru_cache(maxsize=4096)
 def normal(form: sp.Expr) -> sp.Expr:
     """A form in which equal constants usually coincide."""
     if form.is_Atom:

@@ -9,11 +9,12 @@ from itertools import count
 from math import inf, log2
 from typing import Any
 
-from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_poly
+from flint import arb, ctx, fmpq
 
 from ..errors import InputError, LimitError, UnableError
 from .discs import Disc
 from .monomials import tail
+from .rules import Panel
 from .series import Horizon, Series
 from .values import EXACT_BITS, NAN, ONE, ZERO, Value, ball, spread
 from .working import precision
@@ -22,8 +23,6 @@ GUARD = 64  # the working precision exceeds the goal by this many bits
 MAX_STEPS = 12_000
 MAX_TERMS, BLOCK = 10**6, 1024  # for sums that have to be taken term by term
 FIRST_TAIL = 8
-ELLIPSE = 3  # the sum of the half axes of the ellipse around [-1, 1] on which a panel's function is bounded
-_MAJOR, _MINOR = fmpq(5, 3), fmpq(4, 3)
 
 Function = Callable[..., Value]  # of a value, and of whether constants should stay exact
 
@@ -40,13 +39,24 @@ class Part:
     low: fmpq
     high: fmpq | None
     discrete: bool
-    bound: arb | None = None  # of |f| on the ellipse, where it is analytic; None until it is needed
-    sample: arb = NAN  # |f| at the centre, found with the bound
+    panel: Panel | None = None  # None until a bound is needed
+    bound: arb = NAN  # of the function on the panel's ellipse, where it is analytic
+    sample: arb = NAN  # |f| at the middle, found with the bound
+    is_flat: bool = False  # whether the variable is already a logarithm
     lag: fmpq = ZERO  # f(v) stands for g(v - d) exp(d) with one analytic g, and any d between 0 and this
     far: Function | None = None  # stands in for f on complex arguments, in a sum's tail over log x
     bits: int = 0  # the precision that f needs here
     terms: int = 4  # of a tail's series
     is_power: bool = False  # whether that series is in powers of x, so that each term gains a bit as the start doubles
+
+    @property
+    def middle(self) -> fmpq:
+        """Where to cut it: a wide range has its ratio halved, and not its length."""
+        assert self.high is not None
+        middle = (self.low + self.high) / 2
+        if self.high >= 4 * max(self.low, ONE) and self.low >= 0:
+            middle = fmpq(2) ** ((self.low.floor().bit_length() + self.high.floor().bit_length() - 1) // 2)
+        return fmpq(middle.floor()) if self.discrete else middle
 
 
 def expansion(f: Function, start: Value, terms: int) -> Series | None:
@@ -70,25 +80,6 @@ def direct_sum(f: Function, low: int, high: int) -> Value:
     return total
 
 
-@lru_cache(maxsize=256)
-def _gauss(n: int, bits: int) -> list[tuple[arb, arb]]:
-    half = [arb.legendre_p_root(n, k, weight=True) for k in range(n // 2)]
-    return half + [(-x, w) for x, w in reversed(half)]
-
-
-@lru_cache(maxsize=256)
-def _summation(n: int, length: int, bits: int) -> list[tuple[arb, arb]]:
-    """Weights at the Gauss nodes for twice the mean of a polynomial of degree < n over the midpoints of equal cells."""
-    ends = [fmpq_poly.bernoulli_poly(k + 1)(fmpq(1 + length, 2)) for k in range(0, n, 2)]
-    moments = [ZERO if k % 2 else 2 * ends[k // 2] / (k + 1) * fmpq(2, length) ** (k + 1) for k in range(n)]
-    legendre = fmpq_poly.legendre_p(n)
-    # The mean of (P(z) - P(y)) / (z - y) over y, which at a root of P is P'(z) times the mean of Lagrange's polynomial.
-    quotient = (legendre * fmpq_poly(moments[::-1])).right_shift(n)
-    with precision(bits + 3 * n):
-        above, below = arb_poly(quotient), arb_poly(legendre.derivative())
-        return [(x, above(x) / below(x)) for x, _ in _gauss(n, ctx.prec)]
-
-
 def magnitude(size: arb) -> float:
     """About log2 of an upper bound, to rank errors of any size."""
     if not size.is_finite():
@@ -103,23 +94,6 @@ def attempt(f: Function, z: Value) -> Value:
         return f(z)
     except (UnableError, InputError):
         return NAN
-
-
-def rule(
-    low: fmpq, high: fmpq, discrete: bool, degree: int, ellipse: int = ELLIPSE
-) -> tuple[list[tuple[arb, arb]], arb]:
-    """Nodes and weights that are exact up to at least that degree, and the error for a function bounded by 1.
-
-    A function bounded by M on the ellipse of size R is within 2 M R**-d / (R - 1) of a polynomial of degree d
-    (Bernstein). A sum's panel is centred on its integers.
-    """
-    centre, radius = (low + high - int(discrete)) / 2, (high - low) / 2
-    n = degree + 1 if discrete else degree // 2 + 1
-    n += -n % max(2, 1 << max(n.bit_length() - 3, 0))  # few sizes, so that rules are reused
-    plain = _summation(n, int((high - low).p), ctx.prec) if discrete else _gauss(n, ctx.prec)
-    distance = arb(2) / (ellipse - 1) / arb(ellipse) ** (n - 1 if discrete else 2 * n - 1)
-    error = distance * (2 + sum(abs(w) for _, w in plain)) * radius
-    return [(centre + radius * x, w * radius) for x, w in plain], error
 
 
 class Adaptive:
@@ -214,33 +188,40 @@ class Quadrature(Adaptive):
         if part.discrete and length <= 32 + self.goal + self.goal**2 // 100:  # cheaper than the weights of a rule
             self._finish(direct_sum(part.f, int(part.low.p), int(part.high.p)))
             return
-        centre, radius = (part.low + part.high - int(part.discrete)) / 2, length / 2
-        if part.bound is None:
-            part = self._sampled(part, centre, length)
-        typical = self.scale / length + part.sample
+        if (panel := part.panel) is None:
+            part = self._sampled(part)
+            # A sum's weights over log x are dear for many digits.
+            is_wide = part.high >= 2 * part.low >= 2 and not (part.is_flat or part.discrete and self.goal > 400)
+            panel = Panel(part.low, part.high, part.discrete, is_wide)
+        width = panel.width
+        typical = self.scale / width + part.sample * (part.middle if panel.is_logarithmic else 1)
         enough = typical * 2 ** (24 + self.goal // 2)  # a larger bound would need too high a degree
-        if (bound := part.bound) is None:
+        if part.panel is None:
             with precision(part.bits):
-                bound = self._bound(part.f, centre, radius, enough)
-            part = replace(part, bound=bound)
-            if bound.is_finite() and not (value.is_finite() and value.rad() <= bound * length):
-                self._push(part, spread(bound * length, self.like))
+                panel, bound = self._bound(part.f, panel, enough)
+            part = replace(part, panel=panel, bound=bound)
+            if bound.is_finite() and not (value.is_finite() and value.rad() <= bound * width):
+                self._push(part, spread(bound * width, self.like))
                 return
-        if bound < enough:
+        if part.bound < enough:
             self.panels += 1
-            degree = int(max(magnitude(bound) - magnitude(typical) + self.goal + 8, 2) / log2(ELLIPSE))
-            for bits in part.bits, 2 * part.bits:  # the centre may have needed less than other points
+            degree = int(max(magnitude(part.bound) - magnitude(typical) + self.goal + 8, 2) / log2(panel.ellipse))
+            for bits in part.bits, 2 * part.bits:  # the middle may have needed less than other points
                 with precision(bits):
-                    nodes, error = rule(part.low, part.high, part.discrete, degree)
-                    error += part.lag * (2 * length + 24)  # by Cauchy, |g'| <= 2 bound / radius near the panel
-                    value = sum(w * ball(part.f(x)) for x, w in nodes) + spread(error * bound, self.like)
-                if self.is_rough or value.rad() * 2**self.goal < typical * length:
+                    nodes, error = panel.rule(degree)
+                    # By Cauchy, |g'| <= 5 bound / radius within radius / 20 of the panel. A longer lag needs no slope.
+                    error += part.lag * (2 * length + 80)
+                    value = sum(w * ball(part.f(x)) for x, w in nodes) + spread(error * part.bound, self.like)
+                if self.is_rough or value.rad() * 2**self.goal < typical * width:
                     break
             self._finish(value)
-        elif part.discrete and length <= BLOCK and not self._bound(part.f, centre, fmpq(8), enough).is_finite():
+        elif part.discrete and length <= BLOCK and not self._is_smooth(part, enough):
             self._sum_block(part)
         else:
-            self._split(part)
+            self._split(part, part.bound / part.low if panel.is_logarithmic else part.bound)
+
+    def _is_smooth(self, part: Part, enough: arb) -> bool:
+        return self._bound(part.f, Panel(part.middle - 8, part.middle + 8, False), enough)[1].is_finite()
 
     def _sum_block(self, part: Part) -> None:
         """Add the terms one by one, and refuse early if that is what a very long range needs."""
@@ -251,40 +232,46 @@ class Quadrature(Adaptive):
         assert part.high is not None
         self._finish(direct_sum(part.f, int(part.low.p), int(part.high.p)))
 
-    def _sampled(self, part: Part, centre: fmpq, length: fmpq) -> Part:
-        """The part with the size of f at its centre, and with a precision that makes up for the cancellation there."""
+    def _sampled(self, part: Part) -> Part:
+        """The part with the size of f at its middle, and with a precision that makes up for the cancellation there."""
+        assert part.high is not None
+        middle, length = part.middle, part.high - part.low
         for extra in (0,) if self.is_rough else (0, 64, 256, 1024, 4096):
             with precision(bits := ctx.prec + extra):
-                sample = ball(part.f(fmpq(centre.floor()) if part.discrete else arb(centre)))
+                sample = ball(part.f(middle if part.discrete else arb(middle)))
             is_accurate = sample.rad() * 2 ** (self.goal + 4) <= self.scale / length + abs(sample)
             if sample.is_finite() and (self.is_rough or is_accurate):
                 return replace(part, sample=sample.abs_upper(), bits=bits + extra // 2)
         return replace(part, sample=sample.abs_upper() if sample.is_finite() else arb(0), bits=ctx.prec)
 
-    def _split(self, part: Part) -> None:
-        assert part.high is not None and part.bound is not None
-        middle = (part.low + part.high) / 2
-        if part.high > 4 * max(part.low, ONE) and part.low >= 0:  # halve the ratio, not the length
-            middle = fmpq(2) ** ((part.low.floor().bit_length() + part.high.floor().bit_length() - 1) // 2)
+    def _split(self, part: Part, bound: arb) -> None:
+        assert part.high is not None
         if (part.high - part.low) * fmpq(2) ** (2 * self.goal + 100) < 1:
             raise UnableError(
                 "The integrand could not be bounded near a point inside the range. Split the range there."
             )
-        middle = fmpq(middle.floor()) if part.discrete else middle
-        self._add(replace(part, high=middle, bound=None), part.bound)
-        self._add(replace(part, low=middle, bound=None), part.bound)
+        self._add(replace(part, high=part.middle, panel=None), bound)
+        self._add(replace(part, low=part.middle, panel=None), bound)
 
-    def _bound(self, f: Function, centre: fmpq, radius: fmpq, enough: arb) -> arb:
-        """A bound of |f| on the panel's ellipse, finite only if f is analytic there."""
-        plain = ball(attempt(f, acb(arb(centre, radius * _MAJOR), arb(0, radius * _MINOR))))
-        if plain.is_finite() and abs(plain) < enough:
-            return plain.abs_upper()
-        bounds = [plain, _by_model(f, centre, radius, 8 if self.goal < 40 else 12, ctx.prec // 64)]
-        return min((bound.abs_upper() for bound in bounds if bound.is_finite()), default=NAN)
+    def _bound(self, f: Function, panel: Panel, enough: arb) -> tuple[Panel, arb]:
+        """A bound on an ellipse around the panel, finite only if the function is analytic there."""
+        plain = _size(f, panel, panel.box())
+        if plain < enough:
+            return panel, plain
+        # A model costs as much as many nodes. For a few digits a thin ellipse, which fails less often, is cheaper.
+        thin, degree = (panel._replace(ellipse=2), 8) if self.goal < 40 else (panel, 12)
+        bound = _by_model(f, thin, degree, ctx.prec // 64)
+        return (thin, bound) if bound.is_finite() and not plain < bound else (panel, plain)
+
+
+def _size(f: Function, panel: Panel, z: Value) -> arb:
+    value = attempt(f, x := z.exp()) * x if panel.is_logarithmic else attempt(f, z)
+    size = value.bound() if isinstance(value, Disc) else ball(value)
+    return size.abs_upper() if size.is_finite() else NAN
 
 
 @lru_cache(maxsize=4096)
-def _by_model(f: Function, centre: fmpq, radius: fmpq, degree: int, words: int) -> Value:
+def _by_model(f: Function, panel: Panel, degree: int, words: int) -> arb:
     """Most of a panel's cost. It is remembered, as a few more digits need the same bounds."""
-    model = attempt(f, Disc.around(arb(centre), arb(radius * _MAJOR), degree))
-    return model.bound() if isinstance(model, Disc) else ball(model)
+    box = panel.box().real
+    return _size(f, panel, Disc.around(box.mid(), box.rad(), degree))

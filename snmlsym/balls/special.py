@@ -6,7 +6,7 @@ from math import factorial, inf
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import acb, acb_series, arb, ctx, fmpq
+from flint import acb, acb_series, arb, arb_poly, ctx, fmpq
 
 from ..errors import InputError
 from .nodes import ZetaDerivative
@@ -219,9 +219,11 @@ _MONOTONE = {
 def _is_monotone(function: Any, balls: list[Value]) -> bool:
     """Whether to bound it by its values at real points. Arb's own bounds for these are poor on wide balls."""
     *parameters, z = balls
-    if function not in _MONOTONE or not is_wide(z):
-        return False
-    return z.real > _MONOTONE[function] and all(isinstance(p, arb) for p in parameters)
+    return function in _MONOTONE and is_wide(z) and _is_transform(function, parameters, z.real)
+
+
+def _is_transform(function: Any, parameters: list[Value], x: arb) -> bool:
+    return function in _MONOTONE and x > _MONOTONE[function] and all(isinstance(ball(p), arb) for p in parameters)
 
 
 def _scaled(function: Any, parameters: list[Value], z: Value) -> Value:
@@ -285,6 +287,22 @@ def taylor_coefficients(function: Any, parameters: list[Value], z: Value, count:
             :count
         ]
     return list(_jet(function, count, *balls))
+
+
+def taylor_rest(function: Any, parameters: list[Value], centre: arb, radius: arb, degree: int) -> arb:
+    """A bound of |a_k| radius**(k - degree), summed over the Taylor coefficients beyond a positive degree; or nan."""
+    radius = radius.upper()
+    if function in (sp.sin, sp.cos):  # no derivative exceeds 1
+        return radius / (degree + 1 - radius) / factorial(degree) if 2 * radius < degree else NAN
+    if function is sp.atan:  # a_k is at most 1 / k over the k-th power of the distance from i
+        distance = (1 + centre * centre).sqrt()
+        return radius / (distance - radius) / distance**degree / (degree + 1) if radius < distance else NAN
+    left = (centre - radius).lower()
+    if not (left < centre and _is_transform(function, parameters, left)):
+        return NAN
+    # To the left of the centre, all later terms have one sign.
+    (whole,), first = (taylor_coefficients(function, parameters, *at) for at in ((left, 1), (centre, degree + 1)))
+    return abs(whole - arb_poly(first)(left - centre)) / (centre - left) ** degree
 
 
 @_remembered

@@ -31,6 +31,12 @@ class Large(_Enclosed, sp.Function):
 class LargePower(Large):
     kind = sp.Pow
 
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        """SymPy's printer would multiply out a negative power of a fraction."""
+        base, exponent = map(printer._print, self.args)
+        power = rf"{base}^{{{exponent}}}" if self.args[0].is_Integer else rf"\left({base}\right)^{{{exponent}}}"
+        return power if exp is None else rf"\left({power}\right)^{{{exp}}}"
+
 
 class LargeGamma(Large):
     kind = sp.gamma

@@ -9,7 +9,7 @@ from snmlsym.errors import UnableError
 from snmlsym.exact.cuts import cases
 from snmlsym.exact.forms import extreme, normal, resolved
 from snmlsym.exact.limits import limit
-from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
+from snmlsym.exact.regions import Region, Variable, derivative, is_infinite, symbols_of
 from snmlsym.exact.signs import is_zero, require_analytic, settled
 
 Symbols = tuple[sp.Symbol, ...]
@@ -23,7 +23,7 @@ def is_circle(variable: Variable) -> bool:
 def at_best_end(expr: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr:
     """The supremum of a monotone function, or of c exp(a cos θ + b sin θ) around the circle."""
     expr = require_analytic(expr, region)
-    slope = normal(sp.Add(*(factor.diff(symbol) / factor for factor in sp.Mul.make_args(expr))), region)
+    slope = normal(sp.Add(*(derivative(factor, symbol) / factor for factor in sp.Mul.make_args(expr))), region)
     if is_circle(region.variable(symbol)) and is_zero(slope + slope.diff(symbol, 2), region):
         start, a, b = (limit(part, symbol, False, region) for part in (expr, -slope.diff(symbol), slope))
         return start * sp.exp(sp.sqrt(a**2 + b**2) - a)  # with θ measured from the lower end

@@ -16,6 +16,11 @@ def symbols_of(expr: sp.Basic) -> frozenset[sp.Symbol]:
     return frozenset(expr.free_symbols)
 
 
+@remembered
+def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    return expr.diff(symbol)
+
+
 def is_infinite(expr: sp.Expr) -> bool:
     return expr is sp.oo or expr is sp.S.NegativeInfinity
 

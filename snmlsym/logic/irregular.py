@@ -8,6 +8,7 @@ from snmlsym.exact import (
     canonical,
     is_zero,
     limit,
+    remembered,
     require,
     require_analytic,
     resolved,
@@ -21,8 +22,12 @@ from snmlsym.model import Model, Point, Vector, inside
 MOST_ORDER = 4
 
 
-def neighbourhood(variables: Region, point: Point) -> tuple[Point, list[Variable]]:
-    """Symbols for the coordinates that range over an interval, and small ranges for them around the point."""
+@remembered
+def neighbourhood(variables: Region, point: Point, copy: int = 0) -> tuple[Point, list[Variable]]:
+    """Symbols for the coordinates that range over an interval, and small ranges for them around the point.
+
+    Each copy of a point has symbols of its own, which the samples that hold it share.
+    """
     margin = sp.Rational(1, 10**9)
     moved = tuple(value if v.has_mass else sp.Dummy(real=True) for v, value in zip(variables, point, strict=True))
     return moved, [

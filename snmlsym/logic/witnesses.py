@@ -125,11 +125,11 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
     moved: list[Point] = []
     moves: list[Vector] = []
     form = likelihood.form
-    for point in free:
+    for index, point in enumerate(free):
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in point), strict=True))
         cell = next((cell for cell in model.supports or model.domains if inside(cell, place, Region())), None)
         require(cell is not None, "an outcome is not inside a cell")
-        symbols, ranges = neighbourhood(cell or Region(), point)
+        symbols, ranges = neighbourhood(cell or Region(), point, free[:index].count(point))
         moved, nearby = [*moved, symbols], [*nearby, *ranges]
         # With a form, M is log-convex in the statistic. It can then jump only on a curved edge of its domain.
         if form is not None:
@@ -138,7 +138,7 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
             moves += slopes(model, form, point)
         # Moves in every direction put the statistic's sum off that edge.
         if nearby and not (moves and is_independent(list(zip(*moves, strict=True)))):
-            likelihood.pieces([*fixed, *moved], Region(nearby), ())
+            likelihood.pieces([*fixed, *sp.ordered(moved)], Region(sorted(nearby, key=str)), ())
 
 
 def slopes(model: Model, form: Form, point: Point) -> list[Vector]:

@@ -31,6 +31,7 @@ from snmlsym.exact.integrals import halves, opened, partly, rescaled, set_aside
 from snmlsym.exact.linear import combination
 from snmlsym.exact.normalizers import NORMALIZERS
 from snmlsym.exact.polynomials import MOST_DEGREE, as_polynomials, terms
+from snmlsym.exact.regions import derivative
 from snmlsym.model import fresh, planned
 from snmlsym.model.declare import real
 from snmlsym.search.primitives import antiderivatives, by_parts, reduction
@@ -193,7 +194,7 @@ def _cuts(
     if variable.integer:
         obstacles += [(x, None)] * (is_infinite(variable.lo) and is_infinite(variable.hi))
     else:
-        obstacles += [(change.diff(x), change) for change in candidates(integrand, x, region, hints)]
+        obstacles += [(derivative(change, x), change) for change in candidates(integrand, x, region, hints)]
     seen = set()
     for obstacle, change in obstacles:
         for point in (normal(root, region) for root in roots(obstacle, x, region)):

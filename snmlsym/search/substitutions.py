@@ -28,6 +28,7 @@ from snmlsym.exact.functions import CIRCULAR, HYPERBOLIC, rewritten, with_angles
 from snmlsym.exact.lemmas import INTEGRALS, c, u
 from snmlsym.exact.linear import combination
 from snmlsym.exact.polynomials import terms
+from snmlsym.exact.regions import derivative
 
 
 @remembered
@@ -79,7 +80,7 @@ def _common_bases(moving: list[tuple[sp.Expr, sp.Expr]]) -> Iterator[sp.Expr]:
 def _standardized(change: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[tuple[sp.Expr, tuple[str, ...]]]:
     """Simple functions of a monotone `change` that run over the range of a lemma, with those lemmas."""
     change = require_analytic(change, region)
-    direction = settled(normal(change.diff(x), region), region)
+    direction = settled(normal(derivative(change, x), region), region)
     lo, hi = (limit(change, x, upper, region) for upper in (direction < 0, direction > 0))
     if is_infinite(lo) and is_infinite(hi):
         yield change, ("gauss",)
@@ -125,7 +126,7 @@ def _log_size(function: sp.Expr, x: sp.Symbol) -> sp.Expr:
 
 @remembered
 def _log_slope(change: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    return _log_size(change.diff(x), x)
+    return _log_size(derivative(change, x), x)
 
 
 def _plainly_independent(
@@ -156,7 +157,7 @@ def fitted(
     """Coefficients for which log(integrand / change') is fixed + coefficients · basis + a constant, with u = change."""
     if _plainly_independent(integrand, change, (fixed, *basis), x, region):
         return None
-    slope = normal(change.diff(x), region)
+    slope = normal(derivative(change, x), region)
     parts = sp.Tuple(sp.log(integrand / (slope * settled(slope, region))) - fixed, sp.S.One, *basis).xreplace(
         {u: change}
     )
@@ -186,6 +187,7 @@ def integral_lemmas(
                     unknown = [key for key in lemma.parameters if key not in values]
                     logarithm = logarithm.xreplace(values)
                     fixed = logarithm.xreplace(dict.fromkeys(unknown, sp.S.Zero))
-                    if found := fitted(integrand, change, fixed, tuple(map(logarithm.diff, unknown)), x, region):
+                    basis = tuple(derivative(logarithm, key) for key in unknown)
+                    if found := fitted(integrand, change, fixed, basis, x, region):
                         values |= dict(zip(unknown, found, strict=True))
                         yield "lemma", name, normal(change, region), tuple(values[key] for key in lemma.parameters)

@@ -190,7 +190,7 @@ def test_an_interrupt_gets_through_and_leaves_no_trace():
     value, before, calls = sp.Integral(sp.exp(-(x**2) / 7), (x, 0, sp.oo)), ctx.prec, []
 
     def interrupt(frame, event, argument):
-        if frame.f_code.co_name == "rule" and "quadrature" in frame.f_code.co_filename:
+        if frame.f_code.co_name == "rule" and "rules" in frame.f_code.co_filename:
             calls.append(event)
             raise KeyboardInterrupt
 

@@ -1,10 +1,11 @@
-"""Floats may end a search for a proof, so they must be right or say nothing."""
+"""Floats that end a search must be right or say nothing, and huge numbers must not stall one."""
 
 import math
 
 import pytest
 import sympy as sp
 
+from snmlsym import families, verify
 from snmlsym.exact import Variable
 from snmlsym.search.quadrature import AGREEMENT, rough_integral
 
@@ -29,3 +30,8 @@ def test_a_rough_integral_is_close(integrand, lo, hi, expected):
 )
 def test_a_rough_integral_that_diverges_or_is_not_resolved_has_no_value(integrand):
     assert math.isnan(rough_integral(integrand, Variable(x, sp.S.Zero, sp.oo), {}))
+
+
+def test_a_prefix_far_out_is_refuted_and_shown_without_multiplying_out_its_powers():
+    report = verify(families.geometric(), given=[10**9])
+    assert [report[label].status for label in "abcdef"] == ["refuted"] * 6
