@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain, combinations
 
 import sympy as sp
 from flint import acb_poly, arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
+from .bessel import lowered_bessel
 from .discs import Disc
 from .newton import Climber, Ends, Jet, Vector, dot, solve
 from .nodes import Peak, with_zeta_derivatives
@@ -53,15 +54,10 @@ def _slope(f: sp.Expr, theta: sp.Symbol) -> sp.Expr:
 @lru_cache(maxsize=1024)
 def _cancelled(g: sp.Expr) -> sp.Expr:
     """With Bessel's K at its lowest orders, in which the poles of its derivatives cancel exactly."""
-
-    def lowered(order: sp.Expr, z: sp.Expr) -> sp.Expr:
-        if not (order.is_Rational and 1 < abs(order) <= 20):
-            return sp.besselk(abs(order) if order.is_Rational else order, z)
-        return lowered(abs(order) - 2, z) + 2 * (abs(order) - 1) / z * lowered(abs(order) - 1, z)
-
     if not g.has(sp.besselk):
         return g
     rest, own = g.as_independent(_theta(0), as_Add=True)
+    lowered = partial(lowered_bessel, sp.besselk)
     return rest + sp.factor(own.replace(sp.besselk, lowered)) if len(own.free_symbols) == 1 else g
 
 

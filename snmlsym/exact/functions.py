@@ -6,6 +6,7 @@ from functools import reduce
 import sympy as sp
 
 from snmlsym.balls import ZetaDerivative
+from snmlsym.balls.bessel import lowered_bessel
 from snmlsym.exact.regions import remembered
 
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.atan, sp.asinh, sp.erf, sp.erfc, sp.erfi)
@@ -97,24 +98,6 @@ GAMMAS: dict[type, Callable[..., sp.Expr]] = {
 }
 
 
-@remembered
-def _bessel(kind: Callable[..., sp.Expr], order: sp.Expr, z: sp.Expr) -> sp.Expr:
-    """Elementary at half-integer orders, and otherwise in terms of orders from 0 to 1, by the recurrence."""
-    side = 1 if kind is sp.besselk else -1
-    order = abs(order) if side > 0 and order.is_Rational else order
-    is_lowered = (2 * order).is_Integer or (side > 0 and order.is_Rational and order > 1)
-    if not is_lowered or abs(order) > 20 or order in (0, 1):
-        return kind(order, z)
-    if abs(order) == sp.S.Half:
-        return (
-            sp.sqrt(sp.pi / (2 * z)) * sp.exp(-z)
-            if side > 0
-            else sp.sqrt(2 / (sp.pi * z)) * (_sinh if order > 0 else _cosh)(z)
-        )
-    step = 1 if order > 0 else -1
-    return _bessel(kind, order - 2 * step, z) + side * step * 2 * (order - step) / z * _bessel(kind, order - step, z)
-
-
 def _expint(order: sp.Expr, z: sp.Expr) -> sp.Expr:
     """In terms of the order 1 at whole orders, by the recurrence, and otherwise of the incomplete gamma function."""
     if not order.is_Integer:
@@ -131,8 +114,8 @@ def _polylog(order: sp.Expr, z: sp.Expr) -> sp.Expr:
 
 
 COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
-    sp.besseli: lambda order, z: _bessel(sp.besseli, order, z),
-    sp.besselk: lambda order, z: _bessel(sp.besselk, order, z),
+    sp.besseli: lambda order, z: lowered_bessel(sp.besseli, order, z),
+    sp.besselk: lambda order, z: lowered_bessel(sp.besselk, order, z),
     sp.expint: _expint,
     sp.polylog: _polylog,
     sp.erfc: lambda z: 1 - sp.erf(z),
