@@ -23,7 +23,7 @@ _SPARE_LETTERS = (
     {"p": "f g", "q": "g Q", "t": "r tau", "n": "N nu", "m": "k l", "i": "l", "j": "J", "s": "sigma y", "u": "v U"}
     | {"z": "Z", "w": "W", "h": "H", "T": "U V", "S": "V Y", "A": "psi B", "C": "K D", "M": "L P", "R": "rho"}
     | {"I": "F", "η": "xi phi", "μ": "nu omega", "c": "gamma e", "κ": "chi lambda", "k": "K"}
-    | {"J": "G", "H": "N"}
+    | {"J": "G", "H": "N", "b": "beta B"}
 )
 
 
@@ -84,9 +84,16 @@ def sample(outcomes: Sequence[Any]) -> Math:
     return Math(",".join(part.text for part in parts), ",".join(part.latex for part in parts))
 
 
+def repeated(outcomes: Sequence[Any], times: sp.Expr) -> Math:
+    """Outcomes that each come that many times in a row."""
+    runs = (templates.formula("#0 × #1", Math.of(times), sample([outcome])) for outcome in outcomes)
+    return sample(outcomes) if times == 1 else Math(*map(", ".join, zip(*runs, strict=True)))
+
+
 def setting(witness: Witness) -> Prose:
     """The values of the constants, and the parameters from which a long prefix is drawn."""
-    drawn = ", for draws after the prefix from near " if witness.prefix else ", for a prefix drawn near "
+    drawn = ", for further draws" if witness.prefix else ", for a prefix drawn"
+    drawn += " near " if witness.repeats == 1 else " from "
     clauses = (
         Prose(lead, joined(", ", (equals(Math.of(name), value) for name, value in values)))
         for lead, values in ((drawn, witness.typical), (", for ", witness.constants))

@@ -54,6 +54,7 @@ def witness(witness: Witness) -> Record:
         "sequences": list(map(outcomes, witness.sequences)),
         "constants": {plain(symbol): plain(number) for symbol, number in witness.constants},
         "typical": {plain(name): plain(number) for name, number in witness.typical},
+        "repeats": plain(witness.repeats),
         "values": [
             {"label": str(label), "exact": plain(number), "decimal": digits}
             for label, number, digits in zip(witness.labels, witness.values, witness.decimals, strict=True)

@@ -15,6 +15,7 @@ _LATEX = (
     {"∫": r"\int", "Σ": r"\sum", "√": r"\sqrt", "∞": r"\infty", "𝔼": r"\mathbb{E}\,", "·": r"\cdot", "≥": r"\ge"}
     | {
         "π": r"\pi",
+        "×": r"\times",
         "∇": r"\nabla",
         "…": r"\dots",
         "⋯": r"\cdots",

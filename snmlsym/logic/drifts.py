@@ -11,7 +11,7 @@ from snmlsym.exact.growth import is_definable
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.logic.members import Member
 from snmlsym.logic.tails import Charts, is_admissible
-from snmlsym.logic.witnesses import MOST_WITNESS_DIGITS, WITNESSES, Evidence, Limit, Sample, is_rounding
+from snmlsym.logic.witnesses import LENGTH, MOST_WITNESS_DIGITS, WITNESSES, Evidence, Limit, Sample, is_rounding
 from snmlsym.model import Form, Model, Point, Vector, inside
 
 
@@ -24,14 +24,20 @@ def statistic_at(model: Model, form: Form, outcome: Point) -> Vector:
     return tuple(require_analytic(part, cell or Region()).xreplace(place) for part in form.statistic)
 
 
-def limit_of(
-    statement: str, model: Model, form: Form, at: Member, y: Point, z: Point
-) -> tuple[tuple[Sample, ...], sp.Expr]:
-    """The sequences of a witness, and the limit of its scaled logarithmic ratio."""
-    one, other = (at.drift_at(statistic_at(model, form, outcome)) for outcome in (y, z))
-    if statement == "d":
-        return ((y,),), -one
-    return ((y,), (z,)) if statement in "ef" else ((y, z), (z, y)), one - other if statement == "b" else other - one
+def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[sp.Expr, Limit]:
+    """The limit of the scaled logarithmic ratio of a witness's sides, for two outcomes with these drifts."""
+    n, side, uses_jeffreys = LENGTH, -1 if statement == "b" else 1, statement in "df"
+    if at.kind != "border":
+        scale = n ** (1 + (at.kind == "full") + (not uses_jeffreys))
+        return -one if statement == "d" else side * (other - one), Limit(at.parameter, scale)
+    require(compare(one, sp.S.Zero) == -1 == compare(sp.S.Zero, other), "the outcomes do not lead out and in")
+    quarter = sp.Rational(1, 4)
+    if statement in "def":
+        value, scale = (quarter, 1 / sp.log(n)) if uses_jeffreys else (2 * quarter, n)
+    else:
+        require((larger := compare(-one, other)) is not None, "the drifts could not be compared")
+        value, scale = side * (1 - (other / one if larger == 1 else one / other)) / 2, n**quarter
+    return value, Limit(at.parameter, scale, n ** (1 - quarter))
 
 
 def _refuted(statement: str) -> None:
@@ -52,12 +58,14 @@ def _refuted(statement: str) -> None:
         is_defined = charts is not None or (len(form.natural) == 1 and not uses_jeffreys)
         require(is_defined, "a strategy is not seen to be defined")
         is_plain = all(is_definable(sp.Tuple(*form.natural), space) for space in model.spaces)
-        require(is_plain or (at.is_full and not uses_jeffreys), "the family may return to a member again and again")
+        require(
+            is_plain or (at.kind != "curved" and not uses_jeffreys), "the family may return to a member again and again"
+        )
         require(given is None or is_admissible(model, form, charts, given), "the prefix is not seen to be admissible")
-        sequences, value = limit_of(statement, model, form, at, y, z)
+        value, limit = limit_of(statement, at, *(at.drift_at(statistic_at(model, form, point)) for point in (y, z)))
+        sequences = ((y,),) if statement == "d" else ((y,), (z,)) if statement in "ef" else ((y, z), (z, y))
         require(compare(value, sp.S.Zero, digits + 5) in (-1, 1), "the limit is not seen to differ from zero")
         require(is_rounding(decimal, value, digits), "the stated value is wrong")
-        limit = Limit(at.parameter, at.order + (not uses_jeffreys))
         evidence = Evidence(WITNESSES[statement], given or (), sequences, (value, sp.S.Zero), (decimal, "0"), limit)
         return Conclusion("refuted", evidence=evidence)
 

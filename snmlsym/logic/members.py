@@ -1,42 +1,45 @@
 """Rules about one member of a family: how a further outcome moves the regret of a long sample from it."""
 
 from functools import reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import sympy as sp
 
 from snmlsym.balls import Drift, compare
-from snmlsym.exact import Plan, Region, Variable, iterated, normal, require, require_analytic
+from snmlsym.exact import Plan, Region, Variable, is_infinite, is_zero, iterated, normal, require, require_analytic
 from snmlsym.exact.linear import determinant, solve
-from snmlsym.logic.checker import PROVED, Conclusion, rule
+from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
 from snmlsym.logic.structure import mean_symbols
-from snmlsym.model import Form, Model, Vector, dot, inside
+from snmlsym.model import Form, Information, Model, Vector, dot, inside
 
 FIRST_DIGITS = 7
 
 
 class Member(NamedTuple):
-    """A regular parameter. After n draws from it, a further outcome lowers Jeffreys' regret by drift / n^order."""
+    """A regular parameter, and the `drift` that a further outcome gives a long sample from it. See docs/limits.md."""
 
+    kind: Literal["full", "curved", "border"]
     parameter: Vector
     statistic: Vector  # the symbols for that outcome's, in the drift
     drift: sp.Expr
-    order: int
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.parameter) == len(self.statistic)
 
     def drift_at(self, statistic: Vector) -> sp.Expr:
         return self.drift.xreplace(dict(zip(self.statistic, statistic, strict=True)))
 
 
+def _box(model: Model, parameter: Vector, reach: sp.Expr) -> tuple[dict[sp.Symbol, sp.Expr], Region]:
+    """Other symbols for the parameters, and their ranges within reach of this one."""
+    require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
+    require_only(parameter, (), "the parameter")
+    require(reach.is_Rational and reach > 0, "the reach is not positive")
+    moved = {theta: sp.Dummy(real=True) for theta in model.theta}
+    centres = zip(moved.values(), (require_analytic(value, Region()) for value in parameter), strict=True)
+    return moved, Region(Variable(symbol, centre - reach, centre + reach) for symbol, centre in centres)
+
+
 def _near(model: Model, form: Form, parameter: Vector, reach: sp.Expr) -> Vector:
     """The cumulant and the natural parameter, as analytic formulas within reach of the parameter."""
-    require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
-    require(all(value.is_Rational for value in (*parameter, reach)) and reach > 0, "the parameter is not rational")
-    moved = {theta: sp.Dummy(real=True) for theta in model.theta}
-    nearby = Region(Variable(s, p - reach, p + reach) for s, p in zip(moved.values(), parameter, strict=True))
+    moved, nearby = _box(model, parameter, reach)
     piece = next((piece for piece, _ in model.pieces if inside(piece, moved, nearby)), None)
     require(piece is not None, "the parameter is not well inside its set")
     return tuple(require_analytic(part, piece or Region()) for part in (form.cumulant, *form.natural))
@@ -47,7 +50,7 @@ def member(model: Model, _: str, form: Form, parameter: Vector, reach: sp.Expr) 
     """In a full family the drift comes from the second-order term. It has a ball only where the family is regular."""
     require(len(form.natural) == len(model.theta), "the family is not of full rank")
     curve, symbols = sp.Lambda(model.theta, _near(model, form, parameter, reach)), mean_symbols(model, len(parameter))
-    found = Member(parameter, symbols, Drift(sp.Tuple(*symbols), curve, sp.Tuple(*parameter), reach), 2)
+    found = Member("full", parameter, symbols, Drift(sp.Tuple(*symbols), curve, sp.Tuple(*parameter), reach))
     size = 1 + found.drift_at((sp.S.Zero,) * len(parameter)) ** 2
     require(compare(size, sp.S.Zero, FIRST_DIGITS) == 1, "the family is not seen to be regular there")
     return found
@@ -56,7 +59,7 @@ def member(model: Model, _: str, form: Form, parameter: Vector, reach: sp.Expr) 
 @rule("full_rank", "member")
 def regular_member(at: Member) -> Conclusion:
     """The natural parameters fill an open set, and the statistic's covariance is regular."""
-    require(at.is_full, "the family is curved")
+    require(at.kind != "curved", "the family is curved")
     return PROVED
 
 
@@ -90,9 +93,8 @@ def curved_member(
     covariance = [tuple(value(cumulant, one, other) for other in symbols) for one in symbols]
     tangents = [tuple(value(part, theta) for part in natural) for theta in model.theta]
     lowered = [tuple(dot(row, tangent) for row in covariance) for tangent in tangents]
-    fisher = [[dot(one, other) for other in tangents] for one in lowered]
-    require(compare(determinant(fisher, Region()), sp.S.Zero) == 1, "the family is not seen to be regular there")
-    inverse = [tuple(solve(fisher, [sp.S(int(a == b)) for b in model.theta]) or ()) for a in model.theta]
+    fisher = [tuple(dot(one, other) for other in tangents) for one in lowered]
+    inverse = _inverse(fisher)
     laplacian = tuple(
         sum(
             dot(row, tuple(value(part, a, b) for b in model.theta)) for a, row in zip(model.theta, inverse, strict=True)
@@ -102,4 +104,54 @@ def curved_member(
     centred = tuple(symbol - value(cumulant, symbol) for symbol in symbols)
     along, score = (tuple(dot(row, v) for row in rows) for rows, v in ((lowered, laplacian), (tangents, centred)))
     drift = dot(laplacian, centred) - dot(tuple(dot(row, along) for row in inverse), score)
-    return Member(parameter, symbols, drift / 2, 1)
+    return Member("curved", parameter, symbols, drift / 2)
+
+
+def _inverse(fisher: list[Vector]) -> list[Vector]:
+    require(compare(determinant(fisher, Region()), sp.S.Zero) == 1, "the family is not seen to be regular there")
+    return [tuple(solve(fisher, [sp.S(int(a == b)) for b in range(len(fisher))]) or ()) for a in range(len(fisher))]
+
+
+@rule("member", "model density form information")
+def border_member(
+    model: Model,
+    _: str,
+    form: Form,
+    information: Information,
+    parameter: Vector,
+    reach: sp.Expr,
+    theta: sp.Symbol,
+    upper: bool,
+    reading: sp.Expr,
+) -> Member:
+    """A full family goes on past an end of θ. The drift is how far an outcome moves the estimate inward from there.
+
+    The distance from that end is a function of η, the `reading`, so no other member lies just beyond it. By Landau's
+    theorem, A is finite where its formula stays analytic.
+    """
+    space, symbols, (moved, nearby) = model.space, mean_symbols(model, len(model.theta)), _box(model, parameter, reach)
+    require(information.mean is not None and theta in model.theta, "the family is not of full rank")
+    variable, at = space.variable(theta), dict(zip(model.theta, parameter, strict=True))
+    gap = variable.hi - theta if upper else theta - variable.lo
+    beyond = variable._replace(hi=sp.oo) if upper else variable._replace(lo=-sp.oo)
+    require(not is_infinite(variable[1 + bool(upper)]) and is_zero(gap.xreplace(at), Region()), "this is no end")
+    require(bool(inside(space.replaced(beyond), moved, nearby)), "another end is within reach")
+    require_only([reading], symbols, "the reading")
+    read = reading.xreplace(dict(zip(symbols, form.natural, strict=True)))
+    require(is_zero(require_analytic(read, space) - gap, space), "the reading is not the distance")
+    box = nearby.substituted({symbol: own for own, symbol in moved.items()})
+
+    def value(expr: sp.Expr, *variable: sp.Symbol) -> sp.Expr:
+        expr = require_analytic(expr, box)
+        return normal((expr.diff(*variable) if variable else expr).xreplace(at), Region())
+
+    inward, exponent = tuple(value(read, one) for one in model.theta), form.exponent(symbols, sp.S.One)
+    inverse = _inverse([tuple(map(value, row)) for row in information.fisher])
+    score = tuple(value(exponent, one) for one in model.theta)
+    return Member("border", parameter, symbols, dot(tuple(dot(row, inward) for row in inverse), score))
+
+
+@rule("maximal", "member")
+def open_border(at: Member) -> Conclusion:
+    require(at.kind == "border", "the member is on no border")
+    return Conclusion("refuted", "the family goes on past an end of its parameters")

@@ -30,13 +30,15 @@ from snmlsym.model import (
 
 Sample = tuple[Point, ...]
 MOST_WITNESS_LENGTH, MOST_WITNESS_DIGITS = 12, 400
+LENGTH = sp.Dummy("n", positive=True)
 
 
 class Limit(NamedTuple):
-    """The prefix goes on with n draws from near the parameter, and the difference is scaled by that power of n."""
+    """The prefix goes on with `LENGTH` draws from the parameter. Each later outcome `repeats`."""
 
     parameter: Vector
-    power: int
+    scale: sp.Expr
+    repeats: sp.Expr = sp.S.One
 
 
 class Evidence(NamedTuple):

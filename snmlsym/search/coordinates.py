@@ -36,7 +36,7 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))
         if may_trade and (traded := _trade(model)):
             options.insert(0, _filled(traded))
-    for ledger in (*_polar(declared), *options):
+    for ledger in (*_polar(declared), *options[:-1], *_unfolded(declared), filled):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
             if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
@@ -75,6 +75,18 @@ def _polar(ledger: Ledger) -> Iterator[Ledger]:
                 yield ledger.after(
                     "polar", (a, b), new, density.xreplace({a: radius * sp.cos(angle), b: radius * sp.sin(angle)})
                 )
+
+
+def _unfolded(ledger: Ledger) -> Iterator[Ledger]:
+    """A parameter that shows only as its square, as a variance component's deviation does, is singular at 0."""
+    model = ledger.get("model")
+    for theta, members in model.parameters if 1 < len(model.theta) <= MOST_TRADED else ():
+        is_even = model.density.xreplace({theta: -theta}) == model.density
+        if is_even and members.args[:1] == (0,) and not model.density.xreplace({theta: sp.S.Zero}).has(sp.zoo, sp.nan):
+            new = fresh("phi", model.symbols)
+            density = model.density.xreplace({theta: sp.sqrt(new)})
+            with suppress(CheckError):
+                yield ledger.after("trade", theta, new, theta**2, density, model.support)
 
 
 def _filled(ledger: Ledger) -> Ledger:

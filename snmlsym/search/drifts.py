@@ -1,21 +1,23 @@
 """Look for a witness in the limit of a long prefix."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import combinations, islice
+from contextlib import suppress
+from functools import cache, partial
+from itertools import cycle, permutations, product
 from typing import Any
 
 import sympy as sp
 
 from snmlsym.balls import compare, decimal
+from snmlsym.errors import UnableError
 from snmlsym.logic import Ledger
-from snmlsym.logic.drifts import limit_of
+from snmlsym.logic.drifts import limit_of, statistic_at
 from snmlsym.logic.members import FIRST_DIGITS
 from snmlsym.model import Model
-from snmlsym.search.analysis import analysis, basics, extended, is_full
+from snmlsym.search.analysis import analysis, basics, extended, is_full, just
 from snmlsym.search.charts import tails
 from snmlsym.search.hypotheses import curved
-from snmlsym.search.members import curved_members, members
+from snmlsym.search.members import border_members, curved_members, members
 from snmlsym.search.points import outcomes
 from snmlsym.search.trials import SHOWN_DIGITS
 
@@ -42,17 +44,23 @@ def has_cheap_witnesses(model: Model) -> bool:
 
 def with_limits(ledger: Ledger, statements: list[str]) -> Ledger:
     """The ledger with those of the statements that a limit refutes."""
-    ledger = extended(ledger, members) if is_full(ledger) else extended(ledger, curved, curved_members)
-    if not (ledger.get("member") and any(_limits("a", ledger))):
-        return ledger
-    return extended(ledger, tails, *(partial(_limits, statement) for statement in statements))
+    for finding in ((members,), (just("moments"), border_members)) if is_full(ledger) else ((curved, curved_members),):
+        if (found := extended(ledger, *finding)).get("member") and any(_limits("a", found)):
+            return extended(found, tails, *(partial(_limits, statement) for statement in statements))
+    return ledger
 
 
 def _limits(statement: str, ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form, at = map(ledger.get, ("model", "form", "member"))
-    for y, z in islice(combinations(outcomes(model), 2), 8):
-        for pair in (y, z), (z, y):
-            _, value = limit_of(statement, model, form, at, *pair)
+    points = outcomes(model)[:8]
+    if at.kind == "border":  # which may be far from plain outcomes
+        cell, sizes = model.supports[-1], map(sp.Integer, (2, *(10**power for power in range(1, 10))))
+        places = (cycle(pair) for size in sizes for pair in product((size, 1 / size), repeat=min(len(cell), 2)))
+        points += [tuple(cell.sample(place).values()) for place in places]
+    drift = cache(lambda point: at.drift_at(statistic_at(model, form, point)))
+    for pair in sorted(permutations(points, 2), key=lambda pair: max(map(points.index, pair))):
+        with suppress(UnableError):
+            value, _ = limit_of(statement, at, *map(drift, pair))
             if compare(value, sp.S.Zero, FIRST_DIGITS) in (-1, 1):
                 yield f"limit_{statement}", *pair, decimal(value, SHOWN_DIGITS), SHOWN_DIGITS
                 return

@@ -11,13 +11,14 @@ from snmlsym.logic import Ledger
 from snmlsym.logic.structure import mean_symbols
 from snmlsym.search.analysis import extended, just
 from snmlsym.search.estimates import inversions, solved
-from snmlsym.search.members import members
+from snmlsym.search.members import border_members, members
 from snmlsym.search.points import outcomes
 
 
 def hypotheses(ledger: Ledger) -> Ledger:
     ledger = ledger if ledger.get("information") else extended(ledger, members)
-    return extended(ledger, just("exponential", "not_exponential"), _ranks, _ranges)
+    ledger = extended(ledger, just("exponential", "not_exponential"), _ranks, _ranges)
+    return ledger if ledger.get("maximal") else extended(ledger, border_members, just("open_border"))
 
 
 def _ranks(ledger: Ledger) -> Iterator[tuple[Any, ...]]:

@@ -12,6 +12,7 @@ from snmlsym.display.templates import formula
 from snmlsym.exact import Region
 from snmlsym.families.family import outcome_of
 from snmlsym.logic import Ledger
+from snmlsym.logic.witnesses import LENGTH
 from snmlsym.search.tidying import shortest
 
 # What each kind of evidence compares. #0 and #1 are its sequences, @ brings in the prefix, and #3 and #4 are horizons.
@@ -30,13 +31,13 @@ _KINDS = {
         "NML odds(#0 : #1@;~horizon~#4)",
     ),
 }
-# For a limit: the logarithmic ratio of the two sides, times #5, a power of n.
+# For a limit: the logarithmic ratio of the two sides, times the scale #5.
 _LIMITS = {
     "two_orders": "#5 log(SNML(#0 | x^n) / SNML(#1 | x^n))",
     "snml_regrets": "#5 (SNML regret(#0 | x^n) - SNML regret(#1 | x^n))",
     "jeffreys_regrets": "#5 (Jeffreys regret(#0 | x^n) - Jeffreys regret(#1 | x^n))",
     "predictions": "#5 log(SNML(#0 | x^n) / Jeffreys(#0 | x^n))",
-    "two_horizons": "#5 log(NML odds(#0 : #1 | x^n;~horizon~n+1) / NML odds(#0 : #1 | x^n;~horizon~n+2))",
+    "two_horizons": "#5 log(NML odds(#0 : #1 | x^n;~horizon~#3) / NML odds(#0 : #1 | x^n;~horizon~#4))",
 }
 
 
@@ -44,7 +45,8 @@ _LIMITS = {
 class Witness(Shown):
     """Two values that the statement would make equal, after `prefix` and for these values of the constants.
 
-    If `typical` gives parameters, the prefix goes on with draws from near them, and the values are a limit and zero.
+    If `typical` gives parameters, the prefix goes on with n draws from them, and the values are a limit and zero. Each
+    outcome of the `sequences` then comes `repeats` times in a row.
     """
 
     quantity: str
@@ -55,6 +57,7 @@ class Witness(Shown):
     decimals: tuple[str, str]
     constants: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     typical: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    repeats: sp.Expr = sp.S.One
     _view = "witness"
 
     @property
@@ -69,19 +72,20 @@ class Witness(Shown):
 def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> Witness:
     evidence = ledger.get(label).evidence
     quantity, *templates = _KINDS[evidence.kind]
-    horizon = len(evidence.prefix) + len(evidence.sequences[0])
-    samples = (evidence.sequences[0], evidence.sequences[-1], evidence.prefix)
-    fields = [*(notation.sample([*map(outcome_of, one)]) for one in samples), Math.of(horizon), Math.of(horizon + 1)]
-    names, values = {}, tuple(_tidied(value).xreplace(own) for value in evidence.values)
-    if evidence.limit:
+    limit, outcomes = evidence.limit, [[*map(outcome_of, one)] for one in (*evidence.sequences, evidence.prefix)]
+    fields = [notation.sample(one) for one in (outcomes[0], *outcomes[-2:])]
+    horizon, repeats, names = sp.Integer(len(evidence.prefix) + len(evidence.sequences[0])), sp.S.One, {}
+    if limit:
         names = notation.names_beside([own[x] for x in ledger.get("model").x], own.values())
-        fields.append(formula("n" + f"^{evidence.limit.power}" * (evidence.limit.power > 1), names=names))
-        quantity, templates = (
-            f"{quantity}, in the limit",
-            [f"lim~{_LIMITS[evidence.kind]}", "the same if the statement held"],
-        )
+        n = {LENGTH: sp.Symbol(names["n"].text)}
+        horizon, scale, repeats = (part.xreplace(n) for part in (LENGTH + limit.repeats, limit.scale, limit.repeats))
+        fields[:2] = [notation.repeated(one, repeats) for one in (outcomes[0], outcomes[-2])]
+        quantity += ", in the limit"
+        templates = [f"lim~{_LIMITS[evidence.kind]}", "the same if the statement held"]
+    fields += map(Math.of, (horizon, horizon + 1, *([scale] if limit else [])))
     after = " | #2" * bool(evidence.prefix)
     left, right = (Prose(formula(name.replace("@", after), *fields, names=names)) for name in templates)
+    values = tuple(_tidied(value).xreplace(own) for value in evidence.values)
     return Witness(
         quantity,
         tuple(map(outcome_of, evidence.prefix)),
@@ -90,7 +94,8 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
         values,
         evidence.decimals,
         tuple((own[symbol], value) for symbol, value in ledger.get("constants") or ()),
-        tuple(zip(_declared(ledger, own), evidence.limit.parameter, strict=True)) if evidence.limit else (),
+        tuple(zip(_declared(ledger, own), limit.parameter, strict=True)) if limit else (),
+        repeats,
     )
 
 

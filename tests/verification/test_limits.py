@@ -13,6 +13,7 @@ from snmlsym.exact import Region, Variable
 from snmlsym.exact.growth import Growth, growth
 from snmlsym.search.analysis import basics, extended
 from snmlsym.search.drifts import with_limits
+from snmlsym.search.members import members
 
 P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
 N = mp.mpf(10) ** 12
@@ -130,7 +131,7 @@ def test_each_limit_on_a_finite_support(chances, sets, where, order):
     }
     for label, ratio in ratios.items():
         power, evidence = order + (label not in "df"), ledger.get(label).evidence
-        assert evidence.limit.power == power
+        assert sp.degree(evidence.limit.scale) == power
         assert_near(ledger, label, N**power * mp.log(ratio(*evidence.sequences)))
 
 
@@ -221,7 +222,7 @@ def test_the_limit_of_jeffreys_regrets_for_a_gamma_family():
 @pytest.mark.parametrize("family", [families.gaussian(), families.tweedie(), families.exponential_tweedie_pair()])
 def test_no_limit_refutes_an_exchangeable_family(family):
     ledger = limits(family)
-    assert ledger.get("member") and not any(map(ledger.get, "abcdef"))
+    assert extended(basics(family.model), members).get("member") and not any(map(ledger.get, "abcdef"))
 
 
 def test_no_limit_refutes_a_family_whose_snml_never_normalizes():

@@ -29,10 +29,10 @@ _DEFINITIONS = {
     "regret": ("log M(x^n) - log q(x_{m+1}, …, x_n | x^m)", "the regret of a strategy `q` after a prefix is"),
     "odds": ("M(x^{t-1}),  @", "at the horizons `t-1` and `t`, NML weighs `x^{t-1}` in proportion to"),
 }
-# For a limit, in a full and in a curved family: the step ratio, Jeffreys' marginal, and the drift. #0 is d/2.
+# For a limit, for each kind of member: the step ratio, Jeffreys' marginal, and the drift. #0 is d/2, #1 is d.
 _RATIO, _MARGINAL = "R(x^n) = ⟨@ / M(x^n)⟩,  log R(x^n) = ", "log ∫ p(x^n | θ) w(θ) dθ - log M(x^n) = #0 log(2 π/n) "
 _EXPANSIONS = {
-    True: (
+    "full": (
         (
             _RATIO + "#0 log(1 + 1/n) + ⟨c / n^2⟩ + O(1/n^3)",
             "by Laplace's method, with `c = κ^{i j}_{i j}/8 - κ^{i j k} κ_{i j k}/6` for the cumulants `κ` of `T` at "
@@ -41,7 +41,7 @@ _EXPANSIONS = {
         (_MARGINAL + "+ ⟨c / n⟩ + O(1/n^2)", "and under Jeffreys' prior `w`"),
         ("drift(T) = ∇ c · (T - 𝔼 T)", "a further outcome raises `c`, a function of the mean, by `1/n` times"),
     ),
-    False: (
+    "curved": (
         (
             _RATIO + "⟨tr(J^{-1} I) / 2 n⟩ + O(1/n^2)",
             "by Laplace's method, with the Fisher information `I` and the observed one `n J`, the step ratio is",
@@ -51,6 +51,14 @@ _EXPANSIONS = {
             "drift(T) = ⟨H · (T - 𝔼 T) / 2⟩",
             "with `H` for the family's mean curvature, a further outcome raises `tr(J^{-1} I)/2` by `1/n` times",
         ),
+    ),
+    "border": (
+        (
+            _RATIO + "(#1 - b) / (2 n) + o(1/n)",
+            "by Laplace's method, with `b = 1` for an estimate on the border and `b = 0` inside, the step ratio is",
+        ),
+        (_MARGINAL + "- b log(u) + O(1)", "and under Jeffreys' prior `w`, for a mean `u` standard errors beyond it"),
+        ("n^{3/4} / n^{1/2}", "one outcome's run moves the mean out and the other's in, by standard errors of order"),
     ),
 }
 
@@ -70,8 +78,8 @@ def refutation(write: Writer, label: str) -> Iterator[Line]:
 
 
 def _expansions(write: Writer, uses_jeffreys: bool) -> Iterator[Line]:
-    ratio, marginal, drift = _EXPANSIONS[write.ledger.get("member").is_full]
+    ratio, marginal, drift = _EXPANSIONS[write.ledger.get("member").kind]
     half = sp.Rational(len(write.model.theta), 2)
     for equation, reason in (ratio, *[marginal] * uses_jeffreys, drift):
         equation = equation.replace("@", write.over_outcome("M(x^{n+1})", "x_{n+1}"))
-        yield write.line(equation.replace("#0 ", "") if half == 1 else equation, reason, half)
+        yield write.line(equation.replace("#0 ", "") if half == 1 else equation, reason, half, 2 * half)

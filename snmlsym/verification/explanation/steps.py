@@ -178,11 +178,12 @@ def _face(write: Writer, inputs: Any) -> Iterator[Line]:
     yield _integrated(write, equation, reason, inputs, *values)
 
 
-@describes("member", "curved_member")
+@describes("member", "curved_member", "border_member")
 def _member(write: Writer, inputs: Any) -> Iterator[Line]:
     template = ",  ".join(f"#{2 * j} = #{2 * j + 1}" for j in range(len(inputs[0])))
     values = (part for pair in zip(write.model.theta, inputs[0], strict=True) for part in pair)
-    yield write.line(template, "draw a long prefix from near this member, whose Fisher information is regular", *values)
+    border = ", on a border past which the family goes on," * (write.ledger.get("member").kind == "border")
+    yield write.line(template, f"the Fisher information is regular{border} at", *values)
 
 
 @describes("tails")
