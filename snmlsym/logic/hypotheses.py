@@ -20,7 +20,7 @@ from snmlsym.exact import (
     settled,
     sign,
 )
-from snmlsym.exact.linear import determinant
+from snmlsym.exact.linear import is_independent
 from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
 from snmlsym.logic.members import Member
 from snmlsym.logic.structure import Stage, image, mean_symbols
@@ -69,7 +69,7 @@ def _spans(
     places = [{s: require_analytic(v, Region()) for s, v in zip(symbols, point, strict=True)} for point in points]
     require(all(any(inside(region, place, Region()) for region in regions) for place in places), "a point is outside")
     rows = [[sp.S.One, *(normal(part.xreplace(place), Region()) for part in functions)] for place in places]
-    return len(rows) == len(functions) + 1 and compare(determinant(rows, Region()), sp.S.Zero) in (-1, 1)
+    return len(rows) == len(functions) + 1 and is_independent(rows)
 
 
 @rule("full_rank", "model density form")

@@ -1,18 +1,20 @@
 """Look for verdicts on the hypotheses of Theorem 3.3."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import cycle, islice, product
+from random import Random
 from typing import Any
 
 import sympy as sp
 
-from snmlsym.exact import NONNEGATIVE, is_infinite, sign
+from snmlsym.exact import NONNEGATIVE, Region, is_infinite, sign
+from snmlsym.exact.linear import is_independent
 from snmlsym.logic import Ledger
 from snmlsym.logic.structure import mean_symbols
+from snmlsym.model import Vector
 from snmlsym.search.analysis import extended, just
 from snmlsym.search.estimates import inversions, solved
 from snmlsym.search.members import border_members, members
-from snmlsym.search.points import outcomes
 
 
 def hypotheses(ledger: Ledger) -> Ledger:
@@ -28,16 +30,27 @@ def _ranks(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
 
 def curved(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form = ledger.get("model"), ledger.get("form")
-    if form and model.supports and not model.constants:
-        count = len(form.natural) + 1
-        places = [
-            [sp.Rational((step + 1) ** (index + 1), 2) for index in range(len(model.theta))] for step in range(count)
-        ]
-        parameters = dict.fromkeys(
-            tuple(map(space.sample(place).get, model.theta)) for place in places for space in model.spaces
+    if form and model.supports and not model.constants and len(form.natural) > model.spaces[-1].dimension:
+        yield (
+            "curved",
+            _spanning(form.natural, model.spaces, model.theta),
+            _spanning(form.statistic, model.supports, model.x),
         )
-        for points in islice(combinations(outcomes(model), count), 5):
-            yield "curved", tuple(parameters)[:count], points
+
+
+def _spanning(functions: Vector, regions: list[Region], symbols: Vector) -> tuple[Vector, ...]:
+    """Points at which the values of the functions and 1 are linearly independent, as many as are found."""
+    choose, rows = Random(0).randint, dict[Vector, Vector]()
+    for region in islice(cycle(regions), len(regions) + 20 * len(functions)):
+        point = region.sample(sp.Rational(choose(1, 12), 2 if v.integer else 5) for v in region)
+        row = (sp.S.One, *(part.xreplace(point) for part in functions))
+        if (
+            len(rows) <= len(functions)
+            and not sp.Tuple(*row).has(sp.nan, sp.zoo)
+            and is_independent([*rows.values(), row])
+        ):
+            rows[tuple(map(point.get, symbols))] = row
+    return tuple(rows)
 
 
 def _ranges(ledger: Ledger) -> Iterator[tuple[Any, ...]]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -24,12 +24,12 @@ _REACHES = [sp.Rational(1, 2**power) for power in (4, 8, 16, 32)]
 
 
 def members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
-    return (("member", *place) for place in _places(ledger) if is_full(ledger))
+    return (("member", *place) for place in _places(ledger, _REACHES) if is_full(ledger))
 
 
 def curved_members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form = ledger.get("model"), ledger.get("form")
-    for place in islice(_places(ledger), 0, 6, 2) if ledger.get("full_rank") else ():
+    for place in _places(ledger, _REACHES[-1:]) if ledger.get("full_rank") else ():
         with suppress(UnableError):
             plans = []
             for integrand, region in tilted(model, form, *place):
@@ -81,11 +81,11 @@ def _plain(region: Region) -> dict[sp.Symbol, sp.Expr]:
     return point
 
 
-def _places(ledger: Ledger) -> Iterator[tuple[Vector, sp.Expr]]:
+def _places(ledger: Ledger, reaches: list[sp.Expr]) -> Iterator[tuple[Vector, sp.Expr]]:
     """A plain parameter with ever smaller reaches, and then a less plain one: whole numbers tend to be special."""
     model = ledger.get("model")
     if ledger.get("member") or model.constants or not (ledger.get("form") and ledger.get("density")):
         return
     piece, _ = model.pieces[-1]
     for point in _plain(piece), _generic(piece):
-        yield from product([tuple(map(point.get, model.theta))], _REACHES)
+        yield from product([tuple(map(point.get, model.theta))], reaches)

@@ -155,9 +155,14 @@ def test_the_limit_for_a_gaussian_with_a_known_coefficient_of_variation():
     [
         ("exp(-(x^2-2*t*x*y+y^2)/(2*(1-t^2)))/(2*pi*sqrt(1-t^2))", {x: R, y: R}, {t: "(-1, 1)"}),
         ("exp(3*a+3*b-exp(a)*x-exp(a+b)*y-exp(a+2*b)*z)", dict.fromkeys("xyz", P), {a: R, b: R}),
+        (
+            "exp(-((1-a^2)*x^2 + (y-a*x)^2 + (z-a*y)^2)/(2*b))*sqrt(1-a^2)/(2*pi*b)^(3/2)",
+            dict.fromkeys("xyz", R),
+            {a: "(-1, 1)", b: P},
+        ),
         ("binomial(3, x)*beta(x+a, 3-x+b)/beta(a, b)", {x: "0..3"}, {a: P, b: P}),
     ],
-    ids=["a correlation", "exponential regression", "beta-binomial"],
+    ids=["a correlation", "exponential regression", "autoregression", "beta-binomial"],
 )
 def test_curved_families(density, support, parameters, initials):
     report = verify(Family(density, support, parameters))
