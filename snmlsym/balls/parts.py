@@ -148,7 +148,8 @@ def _sum_parts(f: sp.Expr, x: sp.Symbol, low: fmpq | None, high: fmpq | None, po
             raise UnableError("The terms of an alternating sum were not proved to tend to 0.")
         yield Part(_function(pair[0] + pair[1], k, point), ZERO, None, True)
     elif high is None and (offset := _offset(f, x)) > MOST_OFFSET:
-        yield from _sum_parts(_substitute(f, x, k - offset), k, low + int(offset), None, point)
+        shifted = sp.Dummy("k", integer=True)  # it may start below 0
+        yield from _sum_parts(_substitute(f, x, shifted - offset), shifted, low + int(offset), None, point)
     else:
         far = _function(_without_poles(f, x), x, point) if f.has(sp.polygamma) else None
         yield Part(_function(f, x, point), low, None if high is None else high + 1, True, far=far)

@@ -40,3 +40,11 @@ def test_a_sum_whose_index_is_far_from_its_origin():
     found = enclose(sp.Sum((x + far) ** (x + far) / (x + far + 1) ** (x + far + 2), (x, 0, sp.oo)), 15)
     with precision(200):  # the term is (1 - 3 / (2 k) + O(1 / k**2)) / (e k**2) for k = x + far
         assert found.overlaps((1 - arb(1) / (4 * far) + arb(0, 10 / far**2)) / far / arb.const_e())
+
+
+@pytest.mark.parametrize("kink", [sp.Abs, lambda k: sp.Heaviside(k + 1), lambda k: sp.Max(k, 0)])
+def test_a_shifted_index_may_start_below_zero(kink):
+    found = enclose(sp.Sum((kink(x + 2000) + 1) / 2 ** (x + 2000), (x, -2010, sp.oo)), 15)
+    expected = sp.Rational(sum((kink(k) + 1) / 2**k for k in map(sp.Integer, range(-10, 120))))
+    with precision(200):
+        assert found.overlaps(arb(fmpq(expected.p, expected.q), 2**-100))
