@@ -92,7 +92,7 @@ def is_definable(exprs: sp.Tuple, region: Region) -> bool:
 
     That is the Pfaffian closure of the real field with the gamma function and analytic functions on compact boxes.
     """
-    if any(variable.integer and any(map(is_infinite, variable[1:3])) for variable in region):
+    if any(variable.integer and growth(variable.symbol, region) != Growth.BOUNDED for variable in region):
         return False
     parts = sp.preorder_traversal(sp.Tuple(exprs, *(end for variable in region for end in variable[1:3])))
     return all(

@@ -215,7 +215,8 @@ def _normalizer(integrand: sp.Expr, variable: Variable, region: Region, node: sp
 def opened(integrand: sp.Expr, x: sp.Symbol, region: Region, node: sp.Expr, j: sp.Symbol) -> tuple[sp.Expr, Region]:
     """The integrand with a term for the node, and the region with its index just before x. Tonelli allows any order."""
     require(isinstance(node, NORMALIZERS) and node in sp.Mul.make_args(integrand), "this is no factor")
-    require(j.is_Symbol and j.is_real and j not in {*region.symbols, *integrand.atoms()}, "the index is not new")
+    require(j == sp.Symbol(j.name, real=True), "the index is no plain real symbol")  # SymPy would use any other fact
+    require(j not in {*region.symbols, *integrand.atoms()}, "the index is not new")
     require(sign(require_analytic(integrand, region), region) <= NONNEGATIVE, "the terms may cancel")
     ((index, lo, hi),) = node.limits
     run = (Variable.integers if isinstance(node, sp.Sum) else Variable)(j, lo, hi)

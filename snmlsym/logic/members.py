@@ -7,7 +7,7 @@ import sympy as sp
 
 from snmlsym.balls import Drift, compare
 from snmlsym.exact import Plan, Region, Variable, is_infinite, is_zero, iterated, normal, require, require_analytic
-from snmlsym.exact.linear import determinant, solve
+from snmlsym.exact.linear import determinant, is_independent, solve
 from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
 from snmlsym.logic.structure import mean_symbols
 from snmlsym.model import Form, Information, Model, Vector, dot, inside
@@ -127,7 +127,7 @@ def border_member(
     """A full family goes on past an end of θ. The drift is how far an outcome moves the estimate inward from there.
 
     The distance from that end is a function of η, the `reading`, so no other member lies just beyond it. By Landau's
-    theorem, A is finite where its formula stays analytic.
+    theorem, A is finite where it stays analytic in η. Its formula in θ shows that only if η is regular.
     """
     space, symbols, (moved, nearby) = model.space, mean_symbols(model, len(model.theta)), _box(model, parameter, reach)
     require(information.mean is not None and theta in model.theta, "the family is not of full rank")
@@ -145,6 +145,8 @@ def border_member(
         expr = require_analytic(expr, box)
         return normal((expr.diff(*variable) if variable else expr).xreplace(at), Region())
 
+    tangents = [[value(part, one) for part in form.natural] for one in model.theta]
+    require(is_independent(tangents), "the natural parameter is not seen to be regular there")
     inward, exponent = tuple(value(read, one) for one in model.theta), form.exponent(symbols, sp.S.One)
     inverse = _inverse([tuple(map(value, row)) for row in information.fisher])
     score = tuple(value(exponent, one) for one in model.theta)

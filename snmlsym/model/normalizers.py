@@ -42,7 +42,7 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
     regions, edges = (
         [part.plus(*outcomes) for part in parts for outcomes in model.domains] for parts in (pieces, faces)
     )
-    return replace(model, density=_closed(density, regions, edges, integrate))
+    return replace(model, density=_closed(density, regions, edges, model.theta, integrate))
 
 
 def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
@@ -107,19 +107,22 @@ def _written_out(kind: type[sp.Expr], join: type[sp.Expr], term: sp.Expr, *limit
     return join(*(bounded(term, {index: sp.Integer(value)}) for value in range(lo, hi + 1)))
 
 
-def _closed(expr: sp.Basic, regions: list[Region], faces: list[Region], integrate: Integrator) -> sp.Basic:
-    if isinstance(expr, sp.Piecewise) and expr.has(*NODES):  # a branch matters only where it may be taken
+def _closed(
+    expr: sp.Basic, regions: list[Region], faces: list[Region], theta: Vector, integrate: Integrator
+) -> sp.Basic:
+    closed = partial(_closed, theta=theta, integrate=integrate)
+    if isinstance(expr, sp.Piecewise) and expr.has(*NODES):  # a branch matters only at the outcomes that may take it
         branches = []
         for value, condition in expr.args:
-            test = _closed(condition, regions, faces, integrate)
-            own, edges = ([r for r in group if truth(test, r) is not False] for group in (regions, faces))
-            branches.append((_closed(value, own or regions, edges, integrate), test))
-            regions, faces = ([r for r in group if not truth(test, r)] or group for group in (regions, faces))
+            test = closed(condition, regions, faces)
+            # A face has its value from the regions beside it, so those stay whatever the parameters select.
+            holds = {region: truth(test, region.without(*theta)) for region in (*regions, *faces)}
+            own, edges = ([r for r in group if holds[r] is not False] for group in (regions, faces))
+            branches.append((closed(value, own or regions, edges), test))
+            regions, faces = ([r for r in group if not holds[r]] or group for group in (regions, faces))
         return sp.Piecewise(*branches)
     if not isinstance(expr, NODES):
-        return (
-            expr.func(*(_closed(part, regions, faces, integrate) for part in expr.args)) if expr.has(*NODES) else expr
-        )
+        return expr.func(*(closed(part, regions, faces) for part in expr.args)) if expr.has(*NODES) else expr
     if expr.variables == [INDEX]:  # from a certificate or another model, whose steps speak of it as it stands
         return _kept(expr, regions)
     if any(len(limit) != 3 for limit in expr.limits):
@@ -132,9 +135,7 @@ def _closed(expr: sp.Basic, regions: list[Region], faces: list[Region], integrat
         raise InputError(f"The density holds {plain(expr, abridge=True)}, whose ends are not seen to be integers.")
     variable = (Variable.integers if is_sum else Variable)(u, lo, hi)
     wider, edges = ([region.plus(variable) for region in group] for group in (regions, faces))
-    body = _closed(
-        (expr.func(expr.function, *inner) if inner else expr.function).subs(bound, u), wider, edges, integrate
-    )
+    body = closed((expr.func(expr.function, *inner) if inner else expr.function).subs(bound, u), wider, edges)
     first, *others = (integrate(body, [u], region) for region in wider)
     if sp.oo in (first, *others):
         raise InputError(f"The density holds {plain(expr, abridge=True)}, which diverges. Narrow the parameters' sets.")

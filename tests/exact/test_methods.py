@@ -6,6 +6,7 @@ import sympy as sp
 
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, integral, limit
+from snmlsym.exact.normalizers import as_normalizers
 from snmlsym.search.integration import closed
 
 x, t = sp.symbols("x t", real=True)
@@ -85,3 +86,16 @@ def test_a_weight_needs_a_pure_tilt_over_an_open_range():
     for other, where in ((t * core, region), (core, region.replaced(Variable.point(t, ONE)))):
         with pytest.raises(UnableError):
             integral(x * other, x, where, ("weighted", t, other, x, (0, 1), method))
+
+
+def test_an_exchanged_index_brings_no_assumptions():
+    """At a whole index, the cosine would be 1."""
+    node = as_normalizers(sp.Integral((2 + sp.cos(2 * sp.pi * t)) * sp.exp(-x), (t, 0, 1)))
+
+    def exchanged(j, primitive):
+        inner = ("lemma", "gamma", x, (1, 1))
+        return integral(node, x, POSITIVE, ("exchanged", node, j, inner, ("antiderivative", primitive)))
+
+    assert exchanged(t, 2 * t + sp.sin(2 * sp.pi * t) / (2 * sp.pi)) == 2
+    with pytest.raises(UnableError):
+        exchanged(whole := sp.Symbol("j", integer=True), 3 * whole)

@@ -206,3 +206,11 @@ def test_a_certificate_holds_the_sum_as_it_stands(tmp_path):
     replayed = check(tmp_path / "certificate.json")
     assert replayed.family.model == family.model
     assert replayed["full_rank"].status == "proved"
+
+
+def test_a_branch_at_a_closed_end_takes_no_closed_form_from_far_away():
+    x, a, u = sp.symbols("x a u", real=True)
+    mean = sp.Integral(sp.exp(-abs(a) * u), (u, 0, 1))
+    density = sp.Piecewise((sp.exp(-x), (a > 0) & (a < 2)), (sp.exp(-x / mean) / mean, True))
+    value = Family(density, {x: PLUS}, {a: "[-1, 2]"}).density.xreplace({a: sp.Integer(2), x: sp.S.Zero})
+    assert float(enclose(value, 12)) == pytest.approx(2 / (1 - np.exp(-2)))

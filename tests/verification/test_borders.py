@@ -107,3 +107,12 @@ def test_a_forged_border(parameter, theta, upper, reading):
     assert ledger.after("border_member", (sp.S.Zero, sp.S.One), reach, m, False, -m_1 / (2 * m_2)).get("member")
     with pytest.raises(CheckError):
         ledger.after("border_member", tuple(map(sp.Rational, parameter)), reach, theta, upper, reading)
+
+
+def test_an_end_at_which_the_natural_parameter_stands_still_is_no_border():
+    """The tilted stable law of index 2/3 is maximal, though its formulas in v are analytic at 0."""
+    stable = "2*sqrt(3)/(27*pi*x^3)*(besselk(1/3, 2/(27*x^2)) + besselk(2/3, 2/(27*x^2)))*exp(-2/(27*x^2))"
+    model = Family(f"{stable}*exp(v^2 - v^3*x)", {"x": P}, {v: P}, assume_density=True).model
+    ledger, reading = basics(model).after("moments"), -m / sp.cbrt(m**2)
+    with pytest.raises(CheckError, match="natural parameter"):
+        ledger.after("border_member", (sp.S.Zero,), sp.S.One / 16, v, False, reading)

@@ -10,7 +10,7 @@ import sympy as sp
 from snmlsym import Family, check, families, verify
 from snmlsym.errors import CheckError
 from snmlsym.exact import Region, Variable
-from snmlsym.exact.growth import Growth, growth
+from snmlsym.exact.growth import Growth, growth, is_definable
 from snmlsym.search.analysis import basics, extended
 from snmlsym.search.drifts import with_limits
 from snmlsym.search.members import members
@@ -327,3 +327,12 @@ def test_a_witness_names_the_parameters_as_they_were_typed(tmp_path):
 )
 def test_growth(expr, rate):
     assert growth(expr, Region([Variable(x, sp.S.Zero), Variable(y)]), [x]) == rate
+
+
+def test_nothing_definable_oscillates_for_ever():
+    count, short, long = Variable.integers(y, sp.S.Zero, x), Variable(x, sp.S.One, sp.pi), Variable(x, sp.S.One)
+    assert is_definable(sp.Tuple(sp.sin(x), sp.sin(y)), Region([short, count]))
+    assert is_definable(sp.Tuple(sp.sin(1 / x), sp.gamma(x)), Region([long]))
+    assert not is_definable(sp.Tuple(sp.sin(x)), Region([long]))
+    assert not is_definable(sp.Tuple(sp.sin(sp.log(x - 1))), Region([short]))
+    assert not is_definable(sp.Tuple(y), Region([long, count]))
