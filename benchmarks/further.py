@@ -13,7 +13,7 @@ STOP = 120
 P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
 CIRCLE = "[-pi, pi)"
 
-# Each has its density, its sets, and a sample whose last outcome SNML predicts.
+# Each has its density, its sets, and a sample whose last outcome SNML predicts, or None if that is out of reach.
 FAMILIES = {
     "Weibull scale": ("3*x^2/s^3*exp(-(x/s)^3)", {"x": P}, {"s": P}, [1, 2]),
     "lognormal": ("exp(-(log(x) - m)^2/(2*v))/(x*sqrt(2*pi*v))", {"x": P}, {"m": R, "v": P}, [1, 2, 3]),
@@ -59,6 +59,20 @@ FAMILIES = {
         dict.fromkeys("xyz", "0..1"), {"a": R, "b": R}, [(0, 1, 0), (1, 0, 1)],
     ),
     "Conway-Maxwell-Poisson of order 3": ("t^x/x!^3/Sum(t^k/k!^3, (k, 0, oo))", {"x": "0..oo"}, {"t": P}, [1, 2]),
+    "Conway-Maxwell-Poisson, both parameters": (
+        "t^x/x!^v/Sum(t^k/k!^v, (k, 0, oo))", {"x": "0..oo"}, {"t": P, "v": P}, None,
+    ),
+    "Dirichlet, three shapes": (
+        "gamma(a + b + c)/(gamma(a)*gamma(b)*gamma(c))*x^(a - 1)*y^(b - 1)*(1 - x - y)^(c - 1)",
+        {"x": U, "y": "(0, 1 - x)"}, dict.fromkeys("abc", P), None,
+    ),
+    "a correlation alone": (
+        "exp(-(x^2 - 2*r*x*y + y^2)/(2*(1 - r^2)))/(2*pi*sqrt(1 - r^2))", {"x": R, "y": R}, {"r": "(-1, 1)"}, None,
+    ),
+    "three ordered means": (
+        "exp(-((x - a)^2 + (y - b)^2 + (z - c)^2)/2)/(2*pi)^(3/2)", dict.fromkeys("xyz", R),
+        {"a": R, "b": "(a, oo)", "c": "(b, oo)"}, None,
+    ),
 }  # fmt: skip
 
 VALUES = {
@@ -88,8 +102,10 @@ def families() -> Iterator[tuple[str, ...]]:
             setup = f"{OURS}family = Family(*{typed!r})"
             found = f"''.join(verdict.status[0] for verdict in verify(family, timeout={STOP}).values())"
             seconds, megabytes = fresh(setup, f"print({found}, file=open({str(initials)!r}, 'w'), end='', flush=True)")
-            digits, _ = fresh(setup, f"enclose(SNML(family).prob({sample[-1:]}, {sample[:-1]}), 22)", STOP)
-            shown_digits = shown(digits) if digits < STOP else f"over {STOP} s"
+            shown_digits = "out of reach"
+            if sample:
+                digits, _ = fresh(setup, f"enclose(SNML(family).prob({sample[-1:]}, {sample[:-1]}), 22)", STOP)
+                shown_digits = shown(digits) if digits < STOP else f"over {STOP} s"
             yield name, f"`{initials.read_text()}`", shown(seconds), f"{megabytes:.0f} MB", shown_digits
 
 

@@ -124,7 +124,9 @@ def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
             continue
         if variable.has_mass:
             raise UnableError("only intervals can be constrained")
-        for side, bound in _bounds(gap, variable.symbol, region):
+        if (square := _room(gap, variable.symbol, region)) is not None and len(sign(square, before)) > 1:
+            before = _nested(before, fixed, [square])
+        for side, bound in _bounds(gap, variable.symbol, before.plus(variable)):
             (lows if side > 0 else highs).append(bound)
     lo, hi = extreme(sp.Max, lows, before), extreme(sp.Min, highs, before)
     if sign(hi - lo, before) != {1}:
@@ -134,6 +136,15 @@ def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
     if lo.has(sp.Max) or hi.has(sp.Min):
         raise UnableError("a range has a corner")
     return before.plus(variable._replace(lo=lo, hi=hi))
+
+
+def _room(gap: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr | None:
+    """The peak of a gap that is a concave quadratic in the symbol, as an ellipse's is. It must be positive too."""
+    bend = gap.diff(symbol, 2)
+    is_concave = bend.is_Rational and bend < 0
+    return (
+        normal((gap - gap.diff(symbol) ** 2 / (2 * bend)).xreplace({symbol: sp.S.Zero}), region) if is_concave else None
+    )
 
 
 def _bounds(gap: sp.Expr, symbol: sp.Symbol, region: Region) -> list[tuple[int, sp.Expr]]:

@@ -68,7 +68,8 @@ def _polar(ledger: Ledger) -> Iterator[Ledger]:
     model = ledger.get("model")
     rooted = [part.base for part in model.density.atoms(sp.Pow) if not part.exp.is_Integer]
     for a, b in combinations(model.theta, 2) if len(model.theta) <= MOST_TRADED else ():
-        if sp.Tuple(model.where, *rooted).has(a**2 + b**2):
+        discs = [part for part in sp.And.make_args(model.where) if symbols_of(part) & set(model.theta) == {a, b}]
+        if sp.Tuple(*discs, *rooted).has(a**2 + b**2):
             radius, angle = new = fresh("rho", model.symbols), fresh("phi", model.symbols)
             density = model.density.subs(sp.sqrt(a**2 + b**2), radius).subs(a**2 + b**2, radius**2)
             with suppress(CheckError):

@@ -1,5 +1,7 @@
 """Witnesses in the limit at the border of a restricted range, against a Gaussian's strategies in closed form."""
 
+from itertools import product
+
 import mpmath as mp
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ import sympy as sp
 
 from snmlsym import Family, families, verify
 from snmlsym.errors import CheckError
+from snmlsym.exact import Region
+from snmlsym.model import inside
 from snmlsym.search.analysis import analysis, basics
 from snmlsym.search.drifts import with_limits
 
@@ -65,6 +69,7 @@ def test_the_limits_of_jeffreys(limits):
         (GAUSS, "x", {m: "(0, 1)", v: "(0, 1)"}, True),
         (GAUSS, "x", {m: R, v: P}, "v > m^2"),
         ("exp(-((x-a)^2+(y-b)^2+(z-c)^2)/2)/(2*pi)^(3/2)", "xyz", dict.fromkeys("abc", R), "a < b and b < c"),
+        ("exp(-((x-a)^2+(y-b)^2+(z-c)^2)/2)/(2*pi)^(3/2)", "xyz", dict.fromkeys("abc", R), "a^2 + b^2 + 4*c^2 <= 1"),
         (
             "exp(-(x-y)^2/(4*s^2) - (x+y-2*m)^2/(4*(s^2+2*t^2)))/(2*pi*s*sqrt(s^2+2*t^2))",
             "xy",
@@ -72,11 +77,20 @@ def test_the_limits_of_jeffreys(limits):
             True,
         ),
     ],
-    ids=["a box", "a parabola", "ordered means", "random effects"],
+    ids=["a box", "a parabola", "ordered means", "an ellipsoid", "random effects"],
 )
 def test_restricted_ranges(density, support, parameters, where, initials):
     report = verify(Family(density, dict.fromkeys(support, R), parameters, where=where))
     assert initials(report) == "rrrrrr" and report["maximal"].status == "refuted"
+
+
+def test_an_oblique_ellipse_holds_exactly_its_points():
+    a, b = sp.symbols("a b", real=True)
+    gap = 4 - (a - 1) ** 2 - a * b - b**2
+    space = Family("exp(-((x-a)^2+(y-b)^2)/2)/(2*pi)", {"x": R, "y": R}, {a: R, b: R}, where=gap > 0).model.space
+    for first, second in product(range(-7, 18, 2), range(-15, 10, 3)):
+        point = {a: sp.Rational(first, 4), b: sp.Rational(second, 4)}
+        assert inside(space, point, Region()) == (gap.xreplace(point) > 0)
 
 
 def test_a_prefix_far_from_the_border():
