@@ -21,7 +21,7 @@ from .values import Value, ball
 from .working import precision
 
 ORDER = 5
-_MARGIN = 24  # bits that the contractions tend to lose
+_MARGIN, _STRIDE = 24, 80  # bits that the contractions tend to lose; coarse goals let requests share one table
 Tensor = list[arb]  # flat, with the first index slowest
 
 
@@ -107,9 +107,9 @@ def _contracted(one: Tensor, other: Tensor, size: int) -> Tensor:
 
 
 @lru_cache(maxsize=64)
-def _gradient(family: sp.Lambda, centre: sp.Tuple, reach: sp.Expr, bits: int) -> tuple[Tensor, Tensor]:
+def _gradient(family: sp.Lambda, centre: sp.Tuple, reach: sp.Expr, goal: int) -> tuple[Tensor, Tensor]:
     """The mean, and the gradient of c in it."""
-    mean, second, third, fourth, fifth = _cumulants(family, centre, reach, max(bits - GUARD, 0) + _MARGIN)
+    mean, second, third, fourth, fifth = _cumulants(family, centre, reach, goal)
     d = len(mean)
     inverse = _inverse(arb_mat(d, d, second)).entries()
 
@@ -132,7 +132,9 @@ def _gradient(family: sp.Lambda, centre: sp.Tuple, reach: sp.Expr, bits: int) ->
 
 def _drift(node: Drift, point: Point, exact: bool) -> Value:
     statistic, *member = node.args
-    mean, gradient = _gradient(*member, ctx.prec)
+    goal = -(-(max(ctx.prec - GUARD, 0) + _MARGIN) // _STRIDE) * _STRIDE
+    with precision(goal + GUARD):
+        mean, gradient = _gradient(*member, goal)
     return dot(gradient, [evaluate(part, point) - average for part, average in zip(statistic, mean, strict=True)])
 
 

@@ -38,8 +38,10 @@ def lacks_estimate(model: Model) -> bool:
 
 
 def has_cheap_witnesses(model: Model) -> bool:
-    """Without such a formula, short witnesses are quick only along one line. Otherwise they take long, or fail."""
-    return len(model.theta) == 1 and (model.is_finite or (len(model.x) == 1 and is_full(basics(model))))
+    """Without such a formula, short witnesses are quick only along one line, and with a cumulant in closed form."""
+    ledger = basics(model)
+    is_line = len(model.x) == 1 and is_full(ledger) and not ledger.get("form").cumulant.has(sp.Sum, sp.Integral)
+    return len(model.theta) == 1 and (model.is_finite or is_line)
 
 
 def with_limits(ledger: Ledger, statements: list[str]) -> Ledger:

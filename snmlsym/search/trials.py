@@ -123,18 +123,10 @@ def _prefixes(found: Likelihood) -> Iterator[Sample]:
         yield from _remote(found)
     if _is_summed(found) or tilts:
         yield (*points[:1] * 15, *points[2:3])
-    if found.model.is_lattice and not found.model.is_finite and len(found.model.x) == 2 and found.conjugate is None:
-        yield (*points[:1] * 5, *points[2:3])
     yield from ((point,) for point in _unclamped(found, points)[:1])
     points = points[1:] + points[:1]  # the first outcome of a lattice tends to put the estimate on the boundary
     bounded = found.means is not None and bool(found.means.ends) and all(end.clamps for end in found.means.ends)
     costly = is_implicit(found) and not bounded
-    # Outcomes close together make the likelihood sharp, which takes many panels, but those far apart come near a face.
-    if costly and dimension > 1 and not found.face:
-        ordered = sorted(points, key=lambda point: rough(point[0], {}))
-        points = list(dict.fromkeys([ordered[0], ordered[-1], *points]))
-    if found.polytope:  # a mean well inside the polytope shortens the tails of Jeffreys' marginal
-        yield tuple(points[:: -(-len(points) // 8)])
     # Failing to enclose an implicit estimate is slow, and a witness after a longer prefix is as good.
     for length in range(dimension if costly else 0, dimension + 2):
         for start in range(2 if length else 1):

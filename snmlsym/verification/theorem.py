@@ -108,12 +108,12 @@ class _Search:
 
     def ledgers(self) -> Iterator[Ledger]:
         self.trades, model = coordinates(self.family.model)
-        if lacks_estimate(model):
+        if lacks_estimate(model):  # a limit takes a moment, and spares the search for a proof
             yield from self._limits(model)
             if self.given is not None or has_cheap_witnesses(model):
                 self.provisional = set(self.found)
         is_settled = not self.open and (is_vast(model) or not is_full(basics(model)))
-        ledger = basics(model) if is_settled else analysis(model)
+        ledger = basics(model) if is_settled else analysis(model)  # there the Fisher information is slow, and idle
         ledger = extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
         yield ledger
         if "a" not in self.found and with_mixture(model).get("mixture"):
