@@ -3,6 +3,7 @@
 docs/limits.md proves that these conditions suffice.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import sympy as sp
@@ -11,6 +12,7 @@ from snmlsym.exact import Region, is_infinite, normal, require, require_analytic
 from snmlsym.exact.functions import HYPERBOLIC, applied
 from snmlsym.exact.growth import Growth, growth
 from snmlsym.exact.linear import is_independent
+from snmlsym.exact.polynomials import terms
 from snmlsym.logic.charts import Axis, Chart, chart
 from snmlsym.logic.checker import rule
 from snmlsym.logic.witnesses import slopes
@@ -36,13 +38,18 @@ def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None)
         return None
     found = chart(cell, axes)
     slow = [normal(found.restated(sp.log(form.carrier)) + found.log_jacobian, found.box)]
-    fast: list[sp.Expr] = []
+    fast = defaultdict[sp.Expr, sp.Expr](int)  # the coefficient of each function that grows exponentially
     for natural, part in zip(form.natural, form.statistic, strict=True):
-        part = _spelled(found.restated(part), found.box)
-        rate = growth(part, found.box, found.stretched)
-        require(rate != Growth.UNKNOWN, "a statistic may grow faster than an exponential")
-        (fast if rate == Growth.EXPONENTIAL else slow).append(natural * part)
-    is_concave = all(found.is_concave(part, space) for part in (sp.Add(*slow), *fast) for space in model.spaces)
+        for term in terms(_spelled(found.restated(part), found.box)):
+            scale, function = term.as_coeff_Mul()
+            rate = growth(function, found.box, found.stretched)
+            require(rate != Growth.UNKNOWN, "a statistic may grow faster than an exponential")
+            if rate == Growth.EXPONENTIAL:
+                fast[function] += scale * natural
+            else:
+                slow.append(natural * term)
+    parts = sp.Add(*slow), *(coefficient * function for function, coefficient in fast.items())
+    is_concave = all(found.is_concave(part, space) for part in parts for space in model.spaces)
     require(is_concave, "the density is not seen to be log-concave")
     return found
 

@@ -54,7 +54,7 @@ def _by_statistics(form: Form, cell: Region) -> Iterator[tuple[Axis, ...]]:
     (x,), place, parts = free.symbols, sp.Dummy(real=True), [resolved(part, cell) for part in form.statistic]
     slopes = [normal(one.diff(x) / other.diff(x), free) for one, other in combinations(parts, 2) if other.has(x)]
     slopes = [sp.trigsimp(slope) if slope.has(sp.sin, sp.cos) else slope for slope in slopes]
-    guesses = [guess.as_independent(x, as_Add=False)[1] for guess in (*slopes, *parts) if guess.has(x)]
+    guesses = [guess.as_independent(x, as_Add=False)[1] for guess in (*slopes, *parts, sp.Add(*parts)) if guess.has(x)]
     options = [(side * guess, True) for guess in guesses for side in (1, -1) if sign(side * guess, free) == {1}]
     options += [(1 / function, True) for function, _ in options]
     for function, is_stretched in dict.fromkeys([*options, *((guess, False) for guess in (*parts, *guesses))]):

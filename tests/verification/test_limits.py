@@ -62,6 +62,9 @@ FAMILIES = {
         {x: "[0, pi]", y: "[0, 2*pi)"},
         {k: P, a: "[0, pi]", b: "[0, 2*pi)"},
     ),
+    "hyperbola": Family(
+        "exp(b*x - a*sqrt(1+x^2))/(2*sqrt(1+x^2)*besselk(0, sqrt(a^2-b^2)))", {x: R}, {a: P, b: "(-a, a)"}
+    ),
     "von Mises": Family("exp(k*cos(x-m))/(2*pi*besseli(0, k))", {x: "[-pi, pi)"}, {m: "[-pi, pi)", k: P}),
     "three spins": spins("x", "y", "z", "x*y", "y*z", "x*z"),
 }
