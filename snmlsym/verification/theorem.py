@@ -30,6 +30,7 @@ from snmlsym.strategies.inputs import divisor
 from snmlsym.verification.verdicts import HYPOTHESES, STATEMENTS, Derivation, Report, Verdict, checked
 
 MOST_GIVEN = 100_000
+SHORTENING_SHARE = 0.1  # of the timeout, for replacing witnesses in the limit by short ones
 _AGREED = "No proof was found. In {} trials, the sides agree to {} digits."
 _NO_PREFIX = "No proof was found, and no prefix at which the strategies could be evaluated."
 
@@ -39,7 +40,7 @@ def verify(family: Family, given: Any = None, timeout: float | None = 60) -> Rep
     """Prove or refute each of (a) to (f) of Theorem 3.3, and its hypotheses.
 
     Without `given`, the statements are about every admissible prefix of the least length. After `timeout` seconds the
-    verdicts reached are kept, and the others are undecided.
+    verdicts reached are kept, and the others are undecided. A tenth of it may go to finding shorter witnesses.
 
     >>> from snmlsym import families
     >>> verify(families.exponential())["d"].status, verify(families.bernoulli(), given=[1, 0])["a"].status
@@ -57,6 +58,9 @@ def verify(family: Family, given: Any = None, timeout: float | None = 60) -> Rep
         search.read(given)
         for ledger in search.ledgers():
             search.keep(ledger)
+        with budget(timeout and timeout * SHORTENING_SHARE):
+            for ledger in search.shortenings():
+                search.keep(ledger)
     if clock.expired and given is not None and search.given is None:
         search.given = tuple(Translation(family, family.read(given)).points)
     late = f"the time budget of {float(timeout or 0):g} s ran out" if clock.expired else ""
@@ -77,7 +81,8 @@ class _Search:
         self.family = family
         self.given: Sample | None = None
         self.found: dict[str, Verdict] = {}
-        self.provisional: set[str] = set()  # labels refuted by a limit, which a short witness may still replace
+        self.lengthy: set[str] = set()  # labels refuted by a limit, for which a short witness is worth a search
+        self.provisional: set[str] = set()  # those of them that the search has yet to replace
         self.trades: tuple[Step, ...] = ()
         self.gaps: dict[str, str] = {}
 
@@ -111,7 +116,7 @@ class _Search:
         if lacks_estimate(model):  # a limit takes a moment, and spares the search for a proof
             yield from self._limits(model)
             if self.given is not None or has_cheap_witnesses(model):
-                self.provisional = set(self.found)
+                self.lengthy = set(self.found)
         is_settled = not self.open and (is_vast(model) or not is_full(basics(model)))
         ledger = basics(model) if is_settled else analysis(model)  # there the Fisher information is slow, and idle
         ledger = extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
@@ -125,6 +130,13 @@ class _Search:
                 with suppress(CheckError):
                     yield from self._refutations(analysis(model, values).with_prefix(self.given))
         yield from self._limits(model)
+
+    def shortenings(self) -> Iterator[Ledger]:
+        self.provisional, model = self.lengthy & STATEMENTS.keys(), coordinates(self.family.model)[1]
+        for values in dict.fromkeys(constant_values(model)):
+            if self.provisional:
+                with suppress(CheckError):
+                    yield from self._refutations(analysis(model, values).with_prefix(self.given))
 
     def _limits(self, model: Model) -> Iterator[Ledger]:
         for values in dict.fromkeys(constant_values(model)):
