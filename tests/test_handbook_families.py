@@ -6,7 +6,7 @@ in the logarithm of the distance from each end, and Euler-Maclaurin for sums.
 
 import pytest
 
-from snmlsym import SNML, Bayes, Family, enclose, verify
+from snmlsym import SNML, Bayes, Family, check, enclose, verify
 
 # The declaration, the status of (a) to (f), a prefix, the next outcome, and its probabilities.
 ROWS = {
@@ -63,6 +63,36 @@ def test_verdicts_and_values(name):
     assert {report[label].status for label in "abcdef"} == {status}
     for strategy, value in zip((SNML, Bayes), values, strict=False):
         assert float(enclose(strategy(family).prob([outcome], given), 8)) == pytest.approx(value, rel=1e-8)
+
+
+# The carriers come from recurrences of the generating functions, and the values from NumPy and SciPy.
+@pytest.mark.parametrize(
+    ("typed", "support", "top", "values"),
+    [
+        (
+            "Piecewise((1,Eq(x,0)),(Sum(binomial(x-1,j-1)/j!,(j,1,x)),True))*q^x*exp(-q/(1-q))",
+            "0..oo",
+            "1",
+            [0.1126506351, 0.1126647556],
+        ),
+        (
+            "exp(-q-q^2/2)*Sum(q^(x-2*j)*(q^2/2)^j/((x-2*j)!*j!),(j,0,floor(x/2)))",
+            "0..oo",
+            "oo",
+            [0.1829573119, 0.1829932408],
+        ),
+        ("q^x*(1-q)^2*exp(-q)*Sum((j+1)/(x-j)!,(j,0,x))", "0..oo", "1", [0.1745544626, 0.1746329961]),
+        ("-(1-q)*harmonic(x)*q^x/log(1-q)", "1..oo", "1", [0.2286137845, 0.2287859796]),
+        ("fibonacci(x)*q^(x-1)*(1-q-q^2)", "1..oo", "(sqrt(5)-1)/2", [0.149770664, 0.1498609932]),
+    ],
+    ids=["Pólya-Aeppli", "Hermite", "Delaporte", "harmonic", "Fibonacci"],
+)
+def test_a_carrier_that_is_a_sum_up_to_the_outcome(typed, support, top, values, tmp_path):
+    family = Family(typed, {"x": support}, {"q": f"(0,{top})"})
+    verify(family).write_certificate(tmp_path / "report.json")
+    assert {verdict.status for verdict in check(tmp_path / "report.json").values()} == {"refuted"}
+    for strategy, value in zip((SNML, Bayes), values, strict=True):
+        assert float(enclose(strategy(family).prob([2], [1, 3]), 6)) == pytest.approx(value, rel=1e-6)
 
 
 def test_a_parameter_in_the_order_of_a_bessel_function():

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import sympy as sp
 
+from snmlsym.balls import RapidSum
 from snmlsym.exact import signs
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.polynomials import as_polynomials, factors, is_power, primes, terms
@@ -15,6 +16,7 @@ from snmlsym.exact.regions import Region, is_infinite, remembered
 
 Powers = Iterable[tuple[sp.Expr, sp.Expr]]
 SWITCHES = (sp.Piecewise, sp.Abs, sp.sign, sp.Max, sp.Min)
+MOST_ADDED = 1000  # terms of a finite sum that are written out
 
 
 def normal(expr: sp.Expr, region: Region) -> sp.Expr:
@@ -130,7 +132,7 @@ def _product(powers: Powers, region: Region) -> sp.Expr:
 def resolved(expr: sp.Basic, region: Region) -> sp.Basic:
     """`expr` with the region's points put in, and the branch taken wherever the region decides one."""
     expr = region.pin(expr)
-    return _resolved(expr, region.around(expr)) if expr.has(*SWITCHES) else expr
+    return _resolved(expr, region.around(expr)) if expr.has(*SWITCHES, RapidSum) else expr
 
 
 @remembered
@@ -147,6 +149,11 @@ def _resolved(expr: sp.Basic, region: Region) -> sp.Basic:
                 break
         return sp.Piecewise(*open_branches) if open_branches else sp.nan
     if isinstance(expr, sp.concrete.expr_with_limits.ExprWithLimits):
+        index, *ends = expr.limits[0]
+        if isinstance(expr, RapidSum) and all(end.is_Integer for end in ends) and -1 <= ends[1] - ends[0] < MOST_ADDED:
+            return resolved(
+                sp.Add(*(expr.function.xreplace({index: k}) for k in sp.Range(ends[0], ends[1] + 1))), region
+            )
         return expr
     parts = [resolved(part, region) for part in expr.args]
     if isinstance(expr, SWITCHES) and not all(signs.is_real(part, region) for part in parts):

@@ -10,6 +10,7 @@ A method is a tuple:
     ("normalizer", node)                the integrand is a constant times that of a sum or integral in the density
     ("weighted", θ, core, T, c, method) the integrand is a constant times Σ c_k T^k core, for core = h(x) exp(η(θ) T(x))
     ("exchanged", node, j, inner, outer) the integrand holds a sum or integral over j as a factor, which is done last
+    ("earlier", start, method)          a sum from an earlier start, less the terms that this adds
     ("each",)                           a sum over a few points, added up
 
 In a plan over several variables, ("rescaled", method) first measures those still to come in units of this one.
@@ -27,7 +28,7 @@ from snmlsym.exact.forms import SWITCHES, canonical, normal, resolved
 from snmlsym.exact.functions import with_angles_apart, with_gammas_related
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, Lemma, u
 from snmlsym.exact.limits import limit, monotone_ends
-from snmlsym.exact.normalizers import NORMALIZERS
+from snmlsym.exact.normalizers import NORMALIZERS, is_running, reach
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.exact.signs import (
     NONNEGATIVE,
@@ -219,8 +220,28 @@ def opened(integrand: sp.Expr, x: sp.Symbol, region: Region, node: sp.Expr, j: s
     require(j not in {*region.symbols, *integrand.atoms()}, "the index is not new")
     require(sign(require_analytic(integrand, region), region) <= NONNEGATIVE, "the terms may cancel")
     ((index, lo, hi),) = node.limits
+    outcomes = region.variable(x)
+    if x in symbols_of(hi):  # a triangle, in which x starts where the sum first reaches j
+        require(outcomes == Variable.integers(x, first_reaching(node, lo, x, region), sp.oo), "this is no triangle")
+        outcomes, hi = outcomes._replace(lo=first_reaching(node, j, x, region)), sp.oo
+    require(not isinstance(hi, sp.floor), "a range ends at a rounded number")
     run = (Variable.integers if isinstance(node, sp.Sum) else Variable)(j, lo, hi)
-    return integrand / node * node.function.xreplace({index: j}), region.without(x).plus(run, region.variable(x))
+    return integrand / node * node.function.xreplace({index: j}), region.without(x).plus(run, outcomes)
+
+
+def first_reaching(node: sp.Expr, index: sp.Expr, x: sp.Symbol, region: Region) -> sp.Expr:
+    """The least x at which a sum that ends at x, or at a share of it, has a term with this index."""
+    count, divisor = reach(node.limits[0][2], region)
+    require(is_running(node) and (count - x).is_Integer, "the sum does not end at this count")
+    return divisor * index - (count - x)
+
+
+def _earlier(summand: sp.Expr, variable: Variable, region: Region, start: sp.Expr, method: Method) -> sp.Expr:
+    require(variable.integer and start.is_Integer and (variable.lo - start).is_positive, "the start is not earlier")
+    x, wider = variable.symbol, region.replaced(variable._replace(lo=start))
+    head = integral(summand, x, region.replaced(Variable.integers(x, start, variable.lo - 1)), ("each",))
+    total = integral(summand, x, wider, method)
+    return total if total is sp.oo else total - head
 
 
 def _exchanged(
@@ -299,5 +320,6 @@ _METHODS: dict[str, Any] = {
     "normalizer": _normalizer,
     "weighted": _weighted,
     "exchanged": _exchanged,
+    "earlier": _earlier,
     "each": _each,
 }

@@ -4,13 +4,15 @@ Let its term be f = exp(Σ a_i b_i), where the a_i are analytic and free of the 
 At any one point, suppose that f falls faster than every power and that b_i = O(log f). Then a small complex change of
 the a_i leaves the far terms below √f, so the convergence is uniform. On a compact range there is nothing to show.
 At a distance d from a singular end, let f be d^(p + o(1)) with p > -1, and b_i = O(log d). A small change keeps p > -1.
+
+A sum may also end at a count. It is then finite, and counts as an unknown analytic function of that count.
 """
 
 import sympy as sp
 
 from snmlsym.balls import CertifiedIntegral, RapidSum
 from snmlsym.errors import UnableError
-from snmlsym.exact import forms, limits, signs
+from snmlsym.exact import cuts, forms, limits, signs
 from snmlsym.exact.polynomials import terms
 from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
 
@@ -30,7 +32,35 @@ def as_normalizers(expr: sp.Basic) -> sp.Basic:
     return expr.replace(lambda part: isinstance(part, sp.Sum | sp.Integral), node)
 
 
+def is_running(node: sp.Expr) -> bool:
+    """Whether a sum ends at a count that varies."""
+    return isinstance(node, sp.Sum) and bool(symbols_of(node.limits[0][2]))
+
+
+def reach(end: sp.Expr, region: Region) -> tuple[sp.Expr, sp.Expr]:
+    """A count and a whole divisor, whose quotient rounds down to the end."""
+    count, divisor = (end.args[0] if isinstance(end, sp.floor) else end).as_numer_denom()
+    if not (cuts.is_whole(count, region) and divisor.is_Integer and (divisor == 1 or isinstance(end, sp.floor))):
+        raise UnableError("the end of a sum is not seen to be an integer")
+    return count, divisor
+
+
+def _require_positive_terms(node: sp.Expr, region: Region) -> None:
+    ((index, lo, hi),) = node.limits
+    count, divisor = reach(hi, region)
+    if index != INDEX or INDEX in region.symbols or not lo.is_Integer:
+        raise UnableError("a sum has no fixed start")
+    if signs.settled(count - divisor * lo + sp.S.Half, region, strict=True) < 0:
+        raise UnableError("a sum has no terms")
+    if not _is_positive(node.function, region.plus(Variable(index, lo, count / divisor, (True, True)))):
+        raise UnableError("the terms of a sum are not seen to be positive")
+
+
 def require_convergent(node: sp.Expr, region: Region) -> None:
+    (_require_positive_terms if is_running(node) else _require_rapid_fall)(node, region)
+
+
+def _require_rapid_fall(node: sp.Expr, region: Region) -> None:
     (index, lo, hi), is_sum = node.limits[0], isinstance(node, sp.Sum)
     ends = [end for end in (lo, hi) if not is_infinite(end)]
     fixed = all(end.is_Integer if is_sum else not symbols_of(signs.require_analytic(end, region)) for end in ends)

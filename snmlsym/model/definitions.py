@@ -9,9 +9,9 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.functions import applied
 
 
-def _series(term: Callable[[sp.Symbol], sp.Expr]) -> sp.Expr:
+def _series(term: Callable[[sp.Symbol], sp.Expr], last: sp.Expr = sp.oo) -> sp.Expr:
     index = sp.Dummy("k", real=True)
-    return sp.Sum(term(index), (index, 0, sp.oo))
+    return sp.Sum(term(index), (index, 0, last))
 
 
 def _hypergeometric(above: sp.Tuple, below: sp.Tuple, z: sp.Expr) -> sp.Expr:
@@ -28,6 +28,10 @@ def _kummer(a: sp.Expr, c: sp.Expr, z: sp.Expr) -> sp.Expr:
 
 def _dobinski(n: sp.Expr) -> sp.Expr:
     return sp.Piecewise((1, sp.Eq(n, 0)), (_series(lambda k: (k + 1) ** (n - 1) / sp.gamma(k + 1)) / sp.E, True))
+
+
+def _binet(n: sp.Expr) -> sp.Expr:
+    return _series(lambda k: sp.binomial(n, 2 * k + 1) * 5**k, sp.floor((n - 1) / 2)) / 2 ** (n - 1)
 
 
 def _double_factorial(n: sp.Expr, declared: Region) -> sp.Expr:
@@ -47,6 +51,9 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
 
     def all_positive(*parts: sp.Expr) -> bool:
         return all(positive(part, declared) for part in parts)
+
+    def is_count(n: sp.Expr) -> bool:
+        return is_whole(n, declared) and all_positive(n + 1)
 
     def hyper(above: sp.Tuple, below: sp.Tuple, z: sp.Expr) -> sp.Expr:
         is_kummer = len(above) == len(below) == 1 and all_positive(*above, below[0] - above[0])
@@ -69,9 +76,9 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
             sp.catalan: lambda n: sp.binomial(2 * n, n) / (n + 1),
             sp.Ei: lambda z: -sp.expint(1, -z) if all_positive(-z) else sp.Ei(z),
             sp.betainc: _incomplete_beta,
-            sp.bell: lambda n, *rest: (
-                _dobinski(n) if not rest and is_whole(n, declared) and all_positive(n + 1) else sp.bell(n, *rest)
-            ),
+            sp.bell: lambda n, *rest: _dobinski(n) if not rest and is_count(n) else sp.bell(n, *rest),
+            sp.harmonic: lambda n, s=1: _series(lambda k: (k + 1) ** -s, n - 1) if is_count(n) else sp.harmonic(n, s),
+            sp.fibonacci: lambda n, *rest: _binet(n) if not rest and is_count(n) else sp.fibonacci(n, *rest),
             sp.hyper: hyper,
             sp.factorial2: lambda n: _double_factorial(n, declared),
             sp.airyai: lambda z: (

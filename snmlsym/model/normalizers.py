@@ -8,18 +8,28 @@ from itertools import compress
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import Region, Variable, cases, is_analytic, is_infinite, is_zero, require_analytic, settled, sign
+from snmlsym.exact import (
+    Region,
+    Variable,
+    cases,
+    is_analytic,
+    is_infinite,
+    is_zero,
+    positive,
+    require_analytic,
+    settled,
+    sign,
+)
 from snmlsym.exact.cuts import is_whole
-from snmlsym.exact.forms import SWITCHES, truth
+from snmlsym.exact.forms import MOST_ADDED, SWITCHES, normal, truth
 from snmlsym.exact.maxima import is_undefined
-from snmlsym.exact.normalizers import INDEX, as_normalizers
+from snmlsym.exact.normalizers import INDEX, as_normalizers, is_running
 from snmlsym.model.integrators import Integrator
 from snmlsym.model.model import Model
 from snmlsym.model.structure import Vector
 from snmlsym.text import bounded, plain
 
 NODES = (sp.Sum, sp.Integral)
-MOST_ADDED = 1000
 _OPAQUE = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.polylog, sp.Ei, sp.Ci, sp.Si)
 
 
@@ -42,7 +52,7 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
     regions, edges = (
         [part.plus(*outcomes) for part in parts for outcomes in model.domains] for parts in (pieces, faces)
     )
-    return replace(model, density=_closed(density, regions, edges, model.theta, integrate))
+    return replace(model, density=_closed(density, regions, edges, model, integrate))
 
 
 def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
@@ -108,15 +118,15 @@ def _written_out(kind: type[sp.Expr], join: type[sp.Expr], term: sp.Expr, *limit
 
 
 def _closed(
-    expr: sp.Basic, regions: list[Region], faces: list[Region], theta: Vector, integrate: Integrator
+    expr: sp.Basic, regions: list[Region], faces: list[Region], model: Model, integrate: Integrator
 ) -> sp.Basic:
-    closed = partial(_closed, theta=theta, integrate=integrate)
+    closed = partial(_closed, model=model, integrate=integrate)
     if isinstance(expr, sp.Piecewise) and expr.has(*NODES):  # a branch matters only at the outcomes that may take it
         branches = []
         for value, condition in expr.args:
             test = closed(condition, regions, faces)
             # A face has its value from the regions beside it, so those stay whatever the parameters select.
-            holds = {region: truth(test, region.without(*theta)) for region in (*regions, *faces)}
+            holds = {region: truth(test, region.without(*model.theta)) for region in (*regions, *faces)}
             own, edges = ([r for r in group if holds[r] is not False] for group in (regions, faces))
             branches.append((closed(value, own or regions, edges), test))
             regions, faces = ([r for r in group if not holds[r]] or group for group in (regions, faces))
@@ -131,6 +141,8 @@ def _closed(
     u, is_sum = sp.Dummy(bound.name, real=True), isinstance(expr, sp.Sum)
     if lo == hi and not is_sum:  # a range that is one point would count as a mass
         return sp.S.Zero
+    if is_sum and isinstance(hi, sp.floor) and not inner:  # no lemma has such an end
+        return _running(expr, regions)
     if is_sum and not all(is_infinite(end) or is_whole(end, region) for end in (lo, hi) for region in regions):
         raise InputError(f"The density holds {plain(expr, abridge=True)}, whose ends are not seen to be integers.")
     variable = (Variable.integers if is_sum else Variable)(u, lo, hi)
@@ -140,16 +152,33 @@ def _closed(
     if sp.oo in (first, *others):
         raise InputError(f"The density holds {plain(expr, abridge=True)}, which diverges. Narrow the parameters' sets.")
     same = (is_zero(value - first, region) for value, region in zip(others, regions[1:], strict=True))
-    if not sp.Tuple(first, *others).has(*NODES) and all(same):
+    unwanted = _OPAQUE if is_sum and hi.has(*model.x) else ()  # no lemma sums over the order of such a function
+    if not sp.Tuple(first, *others).has(*NODES, *unwanted) and all(same):
         for face in () if _is_monotone(body, wider) else edges:
             _require_no_jump(body, first, face, integrate)
         return first
-    return _kept(expr.func(body, (u, lo, hi)), regions)
+    node = expr.func(body, (u, lo, hi))
+    return (_running if is_running(node) else _kept)(node, regions)
+
+
+def _running(expr: sp.Expr, regions: list[Region]) -> sp.Expr:
+    """A sum up to a count, with the powers that are free of its index in front, for an exponential form."""
+    node = as_normalizers(expr)
+    term, *others = {normal(node.function, region) for region in regions}
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
+    steady = [
+        base ** sp.expand_mul(power).as_independent(INDEX, as_Add=True)[0]
+        for base, power in powers
+        if not base.has(INDEX)
+    ]
+    if others or not all(positive(factor, region) for factor in steady for region in regions):
+        return node
+    return sp.Mul(*steady) * node.func(normal(term / sp.Mul(*steady), regions[0]), *node.limits)
 
 
 def _kept(expr: sp.Expr, regions: list[Region]) -> sp.Expr:
     node = as_normalizers(expr)
-    if not all(is_analytic(node, region) for region in regions):
+    if not is_running(node) and not all(is_analytic(node, region) for region in regions):
         raise UnableError(
             f"The density holds {plain(node, abridge=True)}, which has no known closed form and is not seen to "
             "converge quickly. Write it with special functions, or truncate the family so that it is a finite sum."

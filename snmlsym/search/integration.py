@@ -27,9 +27,9 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.functions import HYPERBOLIC, applied
-from snmlsym.exact.integrals import halves, opened, partly, rescaled, set_aside
+from snmlsym.exact.integrals import first_reaching, halves, opened, partly, rescaled, set_aside
 from snmlsym.exact.linear import combination
-from snmlsym.exact.normalizers import NORMALIZERS
+from snmlsym.exact.normalizers import NORMALIZERS, is_running
 from snmlsym.exact.polynomials import MOST_DEGREE, as_polynomials, terms
 from snmlsym.exact.regions import derivative
 from snmlsym.model import fresh, planned
@@ -110,6 +110,10 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints, d
         return methods
 
     for node in (part for part in sp.Mul.make_args(integrand) if isinstance(part, NORMALIZERS) and part.has(x)):
+        if is_running(node) and (start := first_reaching(node, node.limits[0][1], x, region)) != variable.lo:
+            if method := find_method(integrand, x, region.replaced(variable._replace(lo=start)), hints, depth + 1):
+                yield "earlier", start, method
+            return
         term, wider = opened(integrand, x, region, node, j := fresh("j", region.symbols))
         if (inner := find_method(term, x, wider, hints, depth)) and (
             outer := find_method(integral(term, x, wider, inner), j, wider.without(x), (), depth)

@@ -22,7 +22,7 @@ MAX_SECONDS = 5  # for whatever the estimates miss
 _BITS = log2(10)
 # SymPy expands these functions term by term, so their leading arguments are bounded.
 _GROWING = {
-    **dict.fromkeys([sp.factorial, sp.factorial2, sp.catalan, sp.gamma, sp.loggamma], (100_000,)),
+    **dict.fromkeys([sp.factorial, sp.factorial2, sp.catalan, sp.fibonacci, sp.gamma, sp.loggamma], (100_000,)),
     **dict.fromkeys([sp.binomial, sp.beta], (100_000, 100_000)),
     **dict.fromkeys([sp.rf, sp.ff], (100_000, 200)),
     **dict.fromkeys([sp.zeta, sp.polygamma], (100, 1_000)),

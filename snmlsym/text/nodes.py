@@ -18,7 +18,7 @@ _FUNCTION_NAMES = """
     exp log sin cos tan cot sec csc asin acos atan acot asec acsc atan2 sinh cosh tanh coth sech csch
     asinh acosh atanh acoth asech acsch gamma loggamma factorial binomial beta RisingFactorial FallingFactorial
     polygamma digamma trigamma harmonic erf erfc erfi erfinv Ei Si Ci expint besseli besselj besselk zeta polylog
-    factorial2 bell catalan airyai sinc
+    factorial2 bell catalan fibonacci airyai sinc
     lowergamma uppergamma LambertW Abs sign re im Min Max floor ceiling Piecewise And Or Not
 """
 FUNCTIONS = {name: getattr(sp, name) for name in _FUNCTION_NAMES.split()} | {"Eq": sp.Eq, "Ne": sp.Ne}

@@ -5,9 +5,9 @@ import pytest
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, integral, limit
+from snmlsym.exact import Region, Variable, integral, is_analytic, limit
 from snmlsym.exact.normalizers import as_normalizers
-from snmlsym.search.integration import closed
+from snmlsym.search.integration import closed, find_method
 
 x, t = sp.symbols("x t", real=True)
 ZERO, ONE, HALF = sp.S.Zero, sp.S.One, sp.S.Half
@@ -99,3 +99,27 @@ def test_an_exchanged_index_brings_no_assumptions():
     assert exchanged(t, 2 * t + sp.sin(2 * sp.pi * t) / (2 * sp.pi)) == 2
     with pytest.raises(UnableError):
         exchanged(whole := sp.Symbol("j", integer=True), 3 * whole)
+
+
+def test_a_triangle_is_exchanged_only_from_its_corner():
+    """The sum of 2^-x (floor(x/2) + 1) is 8/3, and its first term is 1."""
+    term = HALF**x * as_normalizers(sp.Sum(1, (t, 0, sp.floor(x / 2))))
+    later = Region([Variable.integers(x, ONE, sp.oo)])
+    assert [3 * integral(term, x, region, find_method(term, x, region)) for region in (COUNTS, later)] == [8, 5]
+    for region in (later, Region([Variable.integers(x, ZERO, sp.Integer(50))])):
+        with pytest.raises(UnableError, match="triangle"):
+            integral(term, x, region, find_method(term, x, COUNTS))
+
+
+@pytest.mark.parametrize(
+    ("term", "start", "end", "region"),
+    [
+        (ONE, 1, x, COUNTS),  # empty at 0
+        (ONE, 0, x, POSITIVE),
+        (ONE, 0, x / 2, COUNTS),
+        (x - 2 * t + 1, 0, x, COUNTS),
+        (1 / (x - t), 0, x, COUNTS),
+    ],
+)
+def test_a_sum_up_to_a_count_needs_a_whole_end_and_positive_terms(term, start, end, region):
+    assert not is_analytic(as_normalizers(sp.Sum(term, (t, start, end))), region)

@@ -129,6 +129,8 @@ DENSITIES = {
     ),
     "Poisson by double factorials": ("l^x*exp(-l/2)/factorial2(2*x)", {"x": "0..oo"}, {"l": PLUS}),
     "Bell": ("t^x*exp(1-exp(t))*bell(x)/x!", {"x": "0..oo"}, {"t": PLUS}),
+    "Hermite without zero": ("t^x/(exp(t+t^2)-1)*Sum(1/((x-2*j)!*j!),(j,0,floor(x/2)))", {"x": "1..oo"}, {"t": PLUS}),
+    "arrangements": ("q^x*(1-q)*exp(-q)*Sum(1/j!,(j,0,x))", {"x": "0..oo"}, {"q": UNIT}),
     "two eigenvalues": (
         "abs(x-y)^b*exp(-(x^2+y^2)/2)*gamma(1+b/2)/(2*pi*gamma(1+b))",
         {"x": LINE, "y": LINE},

@@ -34,6 +34,7 @@ _METHODS = {
     "antiderivative": "an antiderivative",
     "mirror": "folding the range",
     "exchanged": "exchanging the order of summation",
+    "earlier": "starting the sum earlier",
     "weighted": "differentiating a Laplace transform",
     "normalizer": "the definition of the normalizer, which converges",
 }
