@@ -143,7 +143,7 @@ def _step_ratio(family: Family, past: Sample) -> sp.Expr:
     if family.alphabet or with_mixture(family._likelihood.model).get("mixture"):
         return shtarkov(family, len(past) + 1, past) / family.max_likelihood(past)
     # `shtarkov` would look for a closed form at every point, which takes far longer than enclosing the integral.
-    found, points = family._likelihood, [(outcome,) for outcome in past]
+    found, points = family._likelihood, [family.model.point_of((outcome,)) for outcome in past]
     return found.normalizer(points, 1, Region()) / found.maximum(points, Region())
 
 
@@ -208,10 +208,10 @@ def _outcomes(family: ExpertClass, prefix: Sample, chosen: Iterable[Any] | None,
     ranges = [variable for (variable,) in family.model.outcome_ranges]
     lo = min(_number(v.lo) if v.lo.is_finite and v.lo.is_number else -np.inf for v in ranges)
     hi = max(_number(v.hi) if v.hi.is_finite and v.hi.is_number else np.inf for v in ranges)
-    seen = list(map(_number, prefix)) or [min(max(0, lo), hi)]
+    seen = [_number(*family.model.point_of((outcome,))) for outcome in prefix] or [min(max(0, lo), hi)]
     if _is_discrete(family):
         first = int(max(lo, min(np.mean(seen) - _MOST_BARS // 2, hi - _MOST_BARS + 1)))
-        grid = [sp.Integer(first + step) for step in range(_MOST_BARS)]
+        grid = sorted(family.model.outcome_at((sp.Integer(first + step),))[0] for step in range(_MOST_BARS))
     else:
         reach = 2 * max(max(seen) - min(seen), np.mean(seen) - lo if lo > -np.inf else 0) or 3
         left, right = (max(lo, min(seen) - reach), min(hi, max(seen) + reach)) if hi - lo == np.inf else (lo, hi)

@@ -33,6 +33,8 @@ class Scope:
         for name, values in declared.items():
             if isinstance(values, str):
                 values = read_set(values, [sp.Symbol(earlier) for earlier, _ in ranges])
+                if any(run.step != 1 for run in values.atoms(sp.Range)):
+                    raise InputError(f"The range of {name} cannot go in steps. List its values, or write 2*{name}.")
             elif isinstance(values, range) and values and values.step == 1:
                 values = sp.Range(values.start, values.stop)
             elif isinstance(values, list | tuple | range) and values:

@@ -27,7 +27,7 @@ class Derived(Shown):
         return repr(self)  # one line; the page would have to derive everything first
 
     def _own(self, value: Any) -> Any:
-        return value.xreplace(self.own_symbols)
+        return self.model.in_outcomes(value).xreplace(self.own_symbols)
 
     def _sets(self, declarations: tuple[tuple[sp.Symbol, sp.Set], ...]) -> dict[sp.Symbol, sp.Set]:
         return {self._own(symbol): self._own(members) for symbol, members in declarations}
@@ -41,7 +41,7 @@ class Derived(Shown):
 
     @property
     def support(self) -> dict[sp.Symbol, sp.Set]:
-        return self._sets(self.model.support)
+        return self._sets(self.model.declared_support)
 
     @property
     def parameters(self) -> dict[sp.Symbol, sp.Set]:

@@ -120,7 +120,7 @@ class Family(Derived, IndependentClass):
     @cached_property
     def alphabet(self) -> Sample | None:
         letters = values.letters(self.model)
-        return None if letters is None else tuple(map(outcome_of, letters))
+        return None if letters is None else tuple(outcome_of(self.model.outcome_at(point)) for point in letters)
 
     def read(self, sequence: Any) -> Sample:
         sample = read_sequence(sequence, lambda value: len(self.model.x) == 1 and self._is_outcome(value))
@@ -213,7 +213,11 @@ class Family(Derived, IndependentClass):
         if not prefix and not mixture:
             return super().prefix_advice()
         length = mixture.least if mixture else len(prefix or ())
-        example = f", such as [{', '.join(plain(sp.sympify(outcome_of(point))) for point in prefix)}]" if prefix else ""
+        example = (
+            f", such as [{', '.join(plain(sp.sympify(outcome_of(model.outcome_at(point)))) for point in prefix)}]"
+            if prefix
+            else ""
+        )
         return f"Condition on {length} outcome{'s' * (length > 1)} or more{example}."
 
     def joint_formula(self, strategy_name: str, horizon: sp.Expr, given: Sample) -> sp.Expr:

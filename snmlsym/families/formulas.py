@@ -83,7 +83,8 @@ def conditional(found: Likelihood, strategy: str, horizon: sp.Expr, region: Regi
 
 
 def _numbered(expr: sp.Expr, found: Likelihood, index: sp.Expr) -> sp.Expr:
-    return expr.xreplace({x: sp.IndexedBase(x.name)[index] for x in found.model.x})
+    model = found.model
+    return model.in_outcomes(expr).xreplace({x: sp.IndexedBase(x.name)[index] for x, _ in model.declared_support})
 
 
 def _over(kind: type[sp.Expr], expr: sp.Expr, found: Likelihood, first: int, last: sp.Expr) -> sp.Expr:

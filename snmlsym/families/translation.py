@@ -32,6 +32,7 @@ class Translation:
                 self._inner[symbol] = sp.Dummy(inner.name, real=True)
         self._outer = family.own_symbols | {new: old for old, new in self._inner.items()}
         self.points = [tuple(map(self.inward, point)) for point in points] if symbolic else points
+        self.points = list(map(model.point_of, self.points)) if model.strides else self.points
         for symbol in outcomes:
             if self._inner[symbol] in model.theta:
                 raise InputError(f"{plain(symbol)} is a parameter. Use another symbol for an outcome or a horizon.")
@@ -44,9 +45,10 @@ class Translation:
             ranges[self.inward(horizon)] = Variable.integers(self.inward(horizon), sp.Integer(len(points) + 1), sp.oo)
         presume(*model.known, Variable.integers(self.inward(horizon), sp.Integer(len(points)), sp.oo))
         for point in symbolic:  # a bare symbol stands for any outcome
-            place = dict(zip(model.x, map(self.inward, point), strict=True))
+            place = dict(zip(model.x, model.point_of(tuple(map(self.inward, point))), strict=True))
             for variable in hull(model.domains):
                 presume(outcome := variable.substituted(place))
+                outcome = next((one.span(outcome) for one in model.strides if one.index == variable.symbol), outcome)
                 if (own := ranges.pop(outcome.symbol, None)) is not None:
                     ranges[own.symbol] = _narrowed(outcome, own)
         self.region = model.known.plus(*ranges.values())

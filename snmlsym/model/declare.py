@@ -6,14 +6,16 @@ from difflib import get_close_matches
 from typing import Any
 
 import sympy as sp
+from sympy.core.assumptions import failing_assumptions
 
 from snmlsym.errors import InputError, LimitError
 from snmlsym.exact import Region, sign
 from snmlsym.model.definitions import defined
 from snmlsym.model.integrators import Integrator, unevaluated
-from snmlsym.model.model import Declarations, Model, inside
+from snmlsym.model.model import Declarations, Model, fresh, inside
 from snmlsym.model.normalizers import with_closed_forms, with_open_normalizer
 from snmlsym.model.ranges import ranges
+from snmlsym.model.strides import Stride, needs_index, without_gaps
 from snmlsym.text import exact, plain, read_condition, read_expression, read_set
 
 MOST_SYMBOLS = 100
@@ -52,7 +54,6 @@ def declare(
     formula = in_model_symbols(read_expression(density, list(own)), own, "density")
     if not isinstance(formula, sp.Expr) or formula.has(sp.I, sp.nan, sp.zoo):
         raise InputError("The density must be a real SymPy expression.")
-    formula = formula.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, outcomes), z))
     if unknown := formula.atoms(sp.core.function.AppliedUndef):
         raise InputError(
             f"The density holds {plain(next(sp.ordered(unknown)))}, an undefined function. Check its spelling."
@@ -66,14 +67,17 @@ def declare(
         _where(where, own),
         bool(assume_density),
     )
+    model = _with_indices(model)
     _check_roles(model)
-    declared = _hull((*knowns, *unknowns, *outcomes)).without(*dict(model.atoms))
+    formula = model.density.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, model.support), z))
+    declared = _hull((*knowns, *unknowns, *model.support)).without(*dict(model.atoms))
     model = _with_exclusions(replace(model, density=defined(formula, declared)))
     used = [*own.values(), *(density.free_symbols if isinstance(density, sp.Basic) else ())]
     _check_assumptions(model, used)
     model = with_open_normalizer(with_closed_forms(model, integrate), integrate)
     # Values come back in the symbols of the user's formula.
-    return model, own | {real(symbol): symbol for symbol in sp.ordered(used[len(own) :])}
+    indices = (sp.Symbol(one.index.name) for one in model.strides)
+    return model, own | {real(symbol): symbol for symbol in (*sp.ordered(used[len(own) :]), *indices)}
 
 
 def in_model_symbols(expr: Any, allowed: Iterable[sp.Symbol], what: str) -> Any:
@@ -151,6 +155,20 @@ def _where(where: Any, own: Iterable[sp.Symbol]) -> sp.Basic:
     return in_model_symbols(exact(where), own, "constraint") if where is not sp.true else where
 
 
+def _with_indices(model: Model) -> Model:
+    """An outcome that goes in steps gives way to its index."""
+    for place, x in enumerate(model.x):
+        members = without_gaps(model.density, x, model.support[place][1])
+        if needs_index(members, dict(model.constants)):
+            taken = (*model.symbols, *dict(model.declared_support), *model.density.atoms(sp.Symbol))
+            one = Stride.along(x, members, fresh("k", taken))
+            sets = ((one.index, one.indices) if y == x else (y, one.restated(own)) for y, own in model.support)
+            model = replace(
+                model, density=one.restated(model.density), support=tuple(sets), strides=(*model.strides, one)
+            )
+    return model
+
+
 def _with_exclusions(model: Model) -> Model:
     """A constraint such as θ ≠ 0 takes that value out of the parameter's set."""
     sets, kept = dict(model.parameters), []
@@ -173,7 +191,7 @@ def _check_roles(model: Model) -> None:
             if stray := members.free_symbols - (visible - {symbol}):
                 raise InputError(f"The set of {plain(symbol)} cannot depend on {plain(next(sp.ordered(stray)))}.")
             visible.add(symbol)
-    if model.where.free_symbols & set(model.x):
+    if model.where.free_symbols & set(dict(model.declared_support)):
         raise InputError("`where` constrains the parameters. A constraint on the outcomes belongs in their sets.")
     used = model.density.free_symbols.union(*(members.free_symbols for _, members in model.support))
     for symbol in model.theta:
@@ -187,7 +205,12 @@ def _check_assumptions(model: Model, symbols: Iterable[sp.Symbol]) -> None:
     """SymPy has already simplified the formula under its symbols' assumptions, so the sets must agree with them."""
     declared = dict((*model.constants, *model.parameters, *model.support))
     hull = _hull(tuple(declared.items()))
+    steps = {one.outcome: one.outcome_at(sp.Dummy(integer=True, nonnegative=True)) for one in model.strides}
     for symbol in sp.ordered(symbols):
+        if real(symbol) in steps:
+            if failing_assumptions(steps[real(symbol)], **symbol.assumptions0):
+                raise _conflict(symbol)
+            continue
         for part in ranges(real(symbol), declared[real(symbol)]):
             signs = sign(
                 part.symbol,
@@ -199,7 +222,11 @@ def _check_assumptions(model: Model, symbols: Iterable[sp.Symbol]) -> None:
                 symbol.is_zero is False and mass and inside([part], {part.symbol: sp.S.Zero}, hull) is not False
             )
             if conflict or (symbol.is_integer and not (part.integer or (part.is_point and part.lo.is_Integer))):
-                raise InputError(
-                    f"The symbol {plain(symbol)} has SymPy assumptions that its declared set does not meet. "
-                    "Create it without assumptions, or narrow the set."
-                )
+                raise _conflict(symbol)
+
+
+def _conflict(symbol: sp.Symbol) -> InputError:
+    return InputError(
+        f"The symbol {plain(symbol)} has SymPy assumptions that its declared set does not meet. "
+        "Create it without assumptions, or narrow the set."
+    )

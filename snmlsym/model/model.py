@@ -25,6 +25,7 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.ranges import constrained, membership, products, ranges
+from snmlsym.model.strides import Stride
 from snmlsym.text import plain
 
 Declarations = tuple[tuple[sp.Symbol, sp.Set], ...]
@@ -61,6 +62,7 @@ class Model:
     sheets: sp.Expr = sp.S.One  # after a trade: how many of the declared parameters name each distribution
     is_traded: bool = False  # a trade may lose a parameter at which the formula has only a limit
     holes: Point = ()  # values that the declared parameters left out, and that were filled in
+    strides: tuple[Stride, ...] = ()  # the declared outcomes for which `support` has an index
 
     @cached_property
     def x(self) -> tuple[sp.Symbol, ...]:
@@ -271,7 +273,28 @@ class Model:
             constants=filled(self.constants),
             where=sp.And(self.where.xreplace(values)),
             sheets=self.sheets.xreplace(values),
+            strides=tuple(one._replace(origin=one.origin.xreplace(values)) for one in self.strides),
         )
+
+    # Between the declared outcomes and the model's, which differ where there are `strides`.
+
+    def point_of(self, outcome: Point) -> Point:
+        if any(symbols_of(one.origin) for one in self.strides):
+            raise InputError("The outcomes go in steps from a constant. Give it a value with family.at(...) first.")
+        maps = {one.index: one.index_of for one in self.strides}
+        return tuple(maps[x](value) if x in maps else value for x, value in zip(self.x, outcome, strict=True))
+
+    def outcome_at(self, point: Point) -> Point:
+        maps = {one.index: one.outcome_at for one in self.strides}
+        return tuple(maps[x](value) if x in maps else value for x, value in zip(self.x, point, strict=True))
+
+    def in_outcomes(self, expr: sp.Basic) -> sp.Basic:
+        return expr.xreplace({one.index: one.index_of(one.outcome) for one in self.strides})
+
+    @property
+    def declared_support(self) -> Declarations:
+        sets = {one.index: (one.outcome, one.members) for one in self.strides}
+        return tuple(sets.get(x) or (x, self.in_outcomes(members)) for x, members in self.support)
 
 
 def inside(variables: Iterable[Variable], point: dict[sp.Symbol, sp.Expr], region: Region) -> bool | None:

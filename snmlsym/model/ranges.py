@@ -44,7 +44,7 @@ def ranges(symbol: sp.Symbol, members: sp.Set) -> list[Variable]:
             return parts
     raise InputError(
         f"The set of {plain(symbol)} must be an interval, a run of integers, finitely many distinct numbers "
-        "or a union of such sets that do not overlap."
+        "or a union of such sets that do not overlap. An outcome may go in steps from a known start, as in 0,2..oo."
     )
 
 

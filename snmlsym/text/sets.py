@@ -1,4 +1,4 @@
-"""The notation for sets: (0, oo), [0, 1], {0, 1}, 0..5, R."""
+"""The notation for sets: (0, oo), [0, 1], {0, 1}, 0..5, 1,3..oo, R."""
 
 import re
 from collections.abc import Sequence
@@ -40,13 +40,17 @@ def _set(reader: Reader) -> sp.Set:
         return _NAMED[name]
     if any(token.kind == ".." for token in reader.tokens):
         braced = reader.accept("{")
-        low, _, high = reader.term(), reader.expect(".."), reader.term()
+        low = reader.term()
+        step = sp.expand(reader.term() - low) if reader.accept(",") else sp.S.One
+        _, high = reader.expect(".."), reader.term()
         if braced:
             reader.expect("}")
         if any(end.is_integer is False and not end.is_infinite for end in (low, high)):
             raise InputError("The ends of a..b must be integers. For an interval write [a, b].")
-        _check_order(low, high)
-        return build(sp.Range, low, high + 1, sp.S.One)
+        if not (step.is_Integer and step):
+            raise InputError("In a,b..c the step from a to b must be a whole number, as in 0,2..oo.")
+        _check_order(*(low, high)[:: sp.sign(step)])
+        return build(sp.Range, low, high + sp.sign(step), step)
     if reader.accept("{"):
         members = reader.several(reader.term)
         reader.expect("}")
@@ -101,4 +105,9 @@ def write_set(domain: sp.Set) -> str:
         return " ∪ ".join(map(write_set, domain.args))
     if isinstance(domain, sp.Range) and domain.step == 1:
         return f"{plain(domain.start)}..{plain(domain.stop - 1)}"
+    if isinstance(domain, sp.Range) and domain.step.is_Integer:
+        start, stop, step = domain.args
+        start, stop, step = (stop - step, start, -step) if start.is_infinite else domain.args
+        last = stop - (sp.sign(step) if domain.free_symbols else step)
+        return f"{plain(start)},{plain(start + step)}..{plain(last)}"
     return plain(domain)

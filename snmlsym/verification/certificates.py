@@ -1,6 +1,7 @@
 """Reports as JSON files that can be checked again without any search."""
 
 import json
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,11 @@ def write(report: Report, path: str | Path) -> None:
         }
 
     model = report.family.model
+    declared = replace(model, density=model.in_outcomes(model.density), support=model.declared_support)
     data = {
         "format": FORMAT,
-        "family": {"name": report.family.name, **{part: encode(getattr(model, part)) for part in _PARTS}},
-        "given": encode(report.points),
+        "family": {"name": report.family.name, **{part: encode(getattr(declared, part)) for part in _PARTS}},
+        "given": encode(report.points and tuple(map(model.outcome_at, report.points))),
         "statements": {label: entry(report[label]) for label in STATEMENTS},
         "hypotheses": {label: entry(report[label]) for label in HYPOTHESES},
     }
@@ -119,6 +121,7 @@ def _prefix(family: Family, given: Any) -> Any:
         numbers = _is_table(given, len(family.model.x)) and all(
             isinstance(v, sp.Expr) and v.is_number for point in given for v in point
         )
+        given = tuple(map(family.model.point_of, given)) if numbers else given
         if not numbers or not all(family.model.contains(point, family.model.known) is not False for point in given):
             raise CheckError("the prefix is not a sequence of outcomes")
     return given

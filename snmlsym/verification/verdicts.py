@@ -127,12 +127,8 @@ class Report(Shown, Mapping[str, Verdict]):
     @property
     def given(self) -> Sample | None:
         """The prefix, or None for every admissible prefix of the least length."""
-        own = self.family.own_symbols
-        return (
-            None
-            if self.points is None
-            else tuple(outcome_of(tuple(value.xreplace(own) for value in point)) for point in self.points)
-        )
+        outcomes = map(self.family.model.outcome_at, self.points or ())
+        return None if self.points is None else tuple(map(outcome_of, outcomes))
 
     @property
     def hypotheses(self) -> dict[str, Verdict]:

@@ -72,11 +72,12 @@ class Witness(Shown):
 def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> Witness:
     evidence = ledger.get(label).evidence
     quantity, *templates = _KINDS[evidence.kind]
-    limit, outcomes = evidence.limit, [[*map(outcome_of, one)] for one in (*evidence.sequences, evidence.prefix)]
+    limit, model = evidence.limit, ledger.get("model")
+    outcomes = [tuple(map(outcome_of, map(model.outcome_at, one))) for one in (*evidence.sequences, evidence.prefix)]
     fields = [notation.sample(one) for one in (outcomes[0], *outcomes[-2:])]
     horizon, repeats, names = sp.Integer(len(evidence.prefix) + len(evidence.sequences[0])), sp.S.One, {}
     if limit:
-        names = notation.names_beside([own[x] for x in ledger.get("model").x], own.values())
+        names = notation.names_beside([own[x] for x in model.x], own.values())
         n = {LENGTH: sp.Symbol(names["n"].text)}
         horizon, scale, repeats = (part.xreplace(n) for part in (LENGTH + limit.repeats, limit.scale, limit.repeats))
         fields[:2] = [notation.repeated(one, repeats) for one in (outcomes[0], outcomes[-2])]
@@ -88,8 +89,8 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
     values = tuple(_tidied(value).xreplace(own) for value in evidence.values)
     return Witness(
         quantity,
-        tuple(map(outcome_of, evidence.prefix)),
-        tuple(tuple(map(outcome_of, sequence)) for sequence in evidence.sequences),
+        outcomes[-1],
+        tuple(outcomes[:-1]),
         (left, right),
         values,
         evidence.decimals,

@@ -25,7 +25,8 @@ class Explanation:
         self.ledger, self.write = ledger, Writer(ledger, family.own_symbols)
 
     def lines(self) -> tuple[Line, ...]:
-        found: list[Line] = []
+        reason, strides = "count the outcome's steps by `#2`, with", self.write.model.strides
+        found = [self.write.line("#0 = #1", reason, s.outcome, s.outcome_at(s.index), s.index) for s in strides]
         for rule, inputs in self.ledger.steps:
             fact = self.ledger.get(RULES[rule].gives)
             lines = list(DESCRIPTIONS[rule](self.write, inputs)) if rule in DESCRIPTIONS else []
