@@ -152,9 +152,13 @@ class Capped(_Vouched, sp.Function):
 
 
 class Between(_Vouched, sp.Function):
-    """`Between(f, low, high)` is f. Whoever builds it vouches for the bounds, which stand in for an integral f."""
+    """`Between(f, low, high)` is f.
 
-    nargs = 3
+    Whoever builds it vouches for the bounds. They stand in for an integral f, and on real balls where f has no value.
+    With a fourth argument, they hold only where that is positive.
+    """
+
+    nargs = 3, 4
 
 
 class Normalizer(_Vouched, sp.Expr):

@@ -125,11 +125,19 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         for variable in reversed(region):
             if variable.symbol in symbols_of(expr) and not any(variable.symbol in other.outer for other in region):
                 yield _by_slope(expr, variable, region, effort)
-                for atom, parts in polynomials if expr.has(sp.erf, sp.erfc) else ():
-                    if isinstance(atom, sp.exp) and len(parts) == 2:  # without this factor, erf's slope may cancel
+                for atom, parts in polynomials:  # without one exponential, the slope may be a single term
+                    if len(parts) == 2 and _is_worth_dividing(expr, atom):
                         yield _by_slope(parts[0] / atom + parts[1], variable, region, effort)
         if (other := rewritten(expr)) != expr and is_analytic(other, region):
             yield sign(other, region, effort - 1)
+
+
+def _is_worth_dividing(expr: sp.Expr, atom: sp.Expr) -> bool:
+    """An exponential beside an error function, or a power of a number beside one of another."""
+    if isinstance(atom, sp.exp):
+        return bool(expr.has(sp.erf, sp.erfc))
+    bases = {part.base for part in expr.atoms(sp.Pow) if part.base.is_Rational and part.base > 0 and symbols_of(part)}
+    return atom.is_Pow and atom.base in bases and len(bases) > 1
 
 
 def _is_outer_root(atom: sp.Expr, coefficients: Sequence[sp.Expr]) -> bool:

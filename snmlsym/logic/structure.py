@@ -6,7 +6,7 @@ from itertools import repeat
 
 import sympy as sp
 
-from snmlsym.balls import with_zeta_derivatives
+from snmlsym.balls import ZetaDerivative, with_zeta_derivatives
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     NONNEGATIVE,
@@ -92,7 +92,8 @@ def derivative(expr: sp.Expr, theta: sp.Symbol, space: Region) -> sp.Expr:
     terms = with_zeta_derivatives(resolved(expr, space)).as_coefficients_dict()
     moduli = {term: sp.log(*term.args[0].args) for term in terms if term.func is sp.log and term.args[0].func is sp.Abs}
     slope = sp.Add(*(scale * moduli.get(term, term) for term, scale in terms.items())).diff(theta)
-    return normal(with_poles_related(slope), space)
+    plain = {part: sp.zeta(part.args[1]) for part in slope.atoms(ZetaDerivative) if part.args[0] == 0}
+    return normal(with_poles_related(slope.xreplace(plain)), space)
 
 
 def _moments(model: Model, form: Form, space: Region) -> Information:

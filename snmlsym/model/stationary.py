@@ -47,7 +47,7 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
             with suppress(UnableError):
                 exponent = normal(sp.log(at_best_end(sp.exp(exponent), variable.symbol, whole)), whole)
                 box = box.without(variable.symbol)
-        elif len(box) > 1 and (root := _solution(score, variable, whole, whole)) is not None:
+        elif len(box) > 1 and (root := solution(score, variable, whole, whole)) is not None:
             surds = (part.base for part in normal(root, whole).atoms(sp.Pow) if not part.exp.is_Integer)
             if any(base.is_Add and base.has(*box.symbols) for base in surds):  # they cost more than an unknown
                 continue
@@ -106,14 +106,14 @@ def _in_natural_parameter(model: Model, form: Form, means: Means, mean: sp.Expr)
     natural = Variable(sp.Dummy(real=True), *(end.natural for end in sorted(means.ends, key=lambda end: end.side)))
     whole = model.known.plus(natural)
     if runs_off or len(model.pieces) > 1:
-        root = _solution(form.natural[0] - natural.symbol, theta, model.space, whole)
+        root = solution(form.natural[0] - natural.symbol, theta, model.space, whole)
         if root is not None:
             exponent = natural.symbol * mean - canonical(form.cumulant.xreplace({theta.symbol: root}), whole)
             return Peak(exponent.xreplace({natural.symbol: theta.symbol}), (theta.symbol, natural.lo, natural.hi))
     return None
 
 
-def _solution(equation: sp.Expr, variable: Variable, before: Region, after: Region) -> sp.Expr | None:
+def solution(equation: sp.Expr, variable: Variable, before: Region, after: Region) -> sp.Expr | None:
     """A value of the variable, inside its range on all of `after`, at which the equation is zero."""
     for root in roots(equation, variable.symbol, before):
         at = {variable.symbol: root}

@@ -11,6 +11,7 @@ import sympy as sp
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
+    Unsettled,
     Variable,
     cases,
     is_analytic,
@@ -27,13 +28,15 @@ from snmlsym.exact import (
 from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
+from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
+from snmlsym.model.slabs import slab_value, slabs
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector
 from snmlsym.model.tilts import tilting
 from snmlsym.model.unimodal import at_peak
-from snmlsym.model.walls import bounded_near_walls, near_face
+from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face
 
 _LENGTH = sp.Dummy("t", real=True)
 
@@ -54,10 +57,12 @@ def with_least_effort(
         return cases(lambda piece: maximum(piece, Effort.ANALYTIC), region, symbols)
     try:
         return cases(lambda piece: maximum(piece, Effort.BRANCHING), region, symbols)
-    except UnableError:
+    except UnableError as obstacle:
         with suppress(UnableError):
             return cases(lambda piece: maximum(piece, Effort.IMPLICIT), region, symbols)
-        raise
+        if isinstance(obstacle, Unsettled):  # a caller may cut its region there
+            raise
+        raise UnableError(f"The largest likelihood was not found: {obstacle}.") from None
 
 
 class Suprema(Samples):
@@ -69,7 +74,14 @@ class Suprema(Samples):
         climb = at_peak if effort is Effort.IMPLICIT else at_best_end
         inward = partial(sorted, key=lambda variable: variable.symbol == last or is_circle(variable))
         spaces = [space if any(v.outer for v in space) else Region(inward(space)) for space in spaces]
-        values = [supremum(expr, space.symbols, region.plus(*space), climb) for space in spaces]
+
+        def over(space: Region) -> sp.Expr:
+            with suppress(UnableError):
+                if effort is Effort.IMPLICIT:
+                    return polynomial_supremum(expr, space)
+            return supremum(expr, space.symbols, region.plus(*space), climb)
+
+        values = list(map(over, spaces))
         best = sp.oo if sp.oo in values else extreme(sp.Max, values, region)
         cut = effort is Effort.ANALYTIC and best.has(sp.Max) and symbols_of(best)
         return require_analytic(best, region) if cut else best
@@ -91,6 +103,9 @@ class Suprema(Samples):
                 self._is_unrestricted or tilting(self.model, self.form, self.information)
             ):
                 return self._stationary(mean, length, region)
+            if effort is Effort.IMPLICIT and self._slab:
+                with suppress(UnableError):
+                    return sp.exp(length * slab_value(self.model, self.form, *self._slab, mean, region))
             return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort)
         clamped = [
             (exponential(end.natural * total[0] - length * end.cumulant), end.side * (mean[0] - end.mean))
@@ -103,6 +118,8 @@ class Suprema(Samples):
                 is_edge = not end.clamps and end.mean is not None and end.mean.is_finite  # with no stationary point
                 if is_edge and 0 in sign(mean[0] - end.mean, region):
                     branches.append((self._boundary((end.mean,), length, region), sp.Eq(mean[0], end.mean)))
+            if clamped and self.conjugate is None and symbols_of(mean[0]) and not self.model.is_lattice:
+                return sp.Piecewise(*branches, (self._inner_near_kinks(mean[0], length, region), True))
             return sp.Piecewise(*branches, (self._inner(mean, length, region), True))
         for value, beyond in clamped:
             if settled(beyond, region) >= 0:
@@ -151,6 +168,12 @@ class Suprema(Samples):
         return any(map(is_circle, space)) or not any(goes_on)
 
     @cached_property
+    def _slab(self) -> tuple[Variable, Variable] | None:
+        assert self.form is not None
+        is_full = self.information and self.information.regular and len(self.model.spaces) == 1 < len(self.model.theta)
+        return next(slabs(self.model, self.form), None) if is_full and self.model.where is sp.true else None
+
+    @cached_property
     def _closed_peak(self) -> sp.Expr:
         """As a product of powers, in which 0**0 = 1 gives the limit on the boundary."""
         assert self.means is not None
@@ -166,6 +189,12 @@ class Suprema(Samples):
         value = self._by_formula(mean, length)
         require(not value.has(sp.nan), "the formula for the maximum has no value on the boundary")
         return value
+
+    def _inner_near_kinks(self, mean: sp.Expr, length: sp.Expr, region: Region) -> sp.Expr:
+        assert self.means and self.information and self.information.mean
+        theta = self.model.space[-1]
+        inner = self.information.mean[0].xreplace({theta.symbol: theta.inside(sp.Rational(7, 5))})  # no special value
+        return bounded_at_kinks(self.means, inner, lambda at: self._inner((at,), length, region), mean, length)
 
     def _by_formula(self, mean: Vector, length: sp.Expr) -> sp.Expr:
         assert self.means is not None
@@ -191,7 +220,8 @@ class Suprema(Samples):
                     limit(sp.exp(self.form.exponent(mean, sp.S.One)), self.model.theta[0], end.upper, space), length
                 )
         if self.conjugate is None:
-            raise UnableError("the likelihood could not be maximized on the boundary")
+            require(len(mean) > 1, "the likelihood could not be maximized on the boundary")
+            return self._supremum(sp.exp(length * self.form.exponent(mean, sp.S.One)), region, Effort.IMPLICIT)
         parts = (part for factor in sp.Mul.make_args(self._closed_peak) for part in factor.as_base_exp())
         if all(part.is_polynomial(*self.means.symbols) for part in parts):  # where a base and its exponent vanish, 1
             value = self._by_formula(mean, length)

@@ -27,18 +27,36 @@ def _singular_ends(model: Model, form: Form, means: Means) -> list[End]:
 def bounded_near_walls(
     model: Model, form: Form, means: Means, peak: Callable[[sp.Expr], sp.Expr], mean: sp.Expr, length: sp.Expr
 ) -> sp.Expr:
-    """The maximum `peak(mean)`, for a mean that is not clamped, with a bound near each singular end.
-
-    Over the likelihood at that end, the maximum is 1 there and at least 1 elsewhere. It is convex in the mean, so it
-    lies below its chord to an inner mean.
-    """
+    """The maximum `peak(mean)`, for a mean that is not clamped, with a bound near each singular end."""
     value, branches = peak(mean), []
     for end in _singular_ends(model, form, means) if symbols_of(mean) and not model.is_lattice else ():
-        inner = means.region[-1].inside()
-        wall, there = (sp.exp(length * (end.natural * at - end.cumulant)) for at in (mean, inner))
-        chord = (peak(inner) / there - 1) * (mean - end.mean) / (inner - end.mean)
-        branches.append((wall + Capped(value - wall, wall * chord), end.side * (mean - inner) > 0))
+        wall, rise, margin = _chord(end, means.region[-1].inside(), peak, mean, length)
+        branches.append((wall + Capped(value - wall, rise), margin > 0))
     return sp.Piecewise(*branches, (value, True))
+
+
+def bounded_at_kinks(
+    means: Means, inner: sp.Expr, peak: Callable[[sp.Expr], sp.Expr], mean: sp.Expr, length: sp.Expr
+) -> sp.Expr:
+    """The same for a panel on which the estimate reaches an end, so that no stationary point can be certified."""
+    value = peak(mean)
+    for end in (end for end in means.ends if end.clamps):
+        wall, rise, margin = _chord(end, inner, peak, mean, length)
+        value = Between(value, wall, wall + rise, margin)
+    return value
+
+
+def _chord(
+    end: End, inner: sp.Expr, peak: Callable[[sp.Expr], sp.Expr], mean: sp.Expr, length: sp.Expr
+) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """The likelihood at an end, a bound on the maximum's rise above it, and a margin that is positive where that holds.
+
+    Over that likelihood, the maximum is 1 at the end's mean and at least 1 elsewhere. It is convex in the mean, so it
+    lies below its chord to an inner mean.
+    """
+    wall, there = (sp.exp(length * (end.natural * at - end.cumulant)) for at in (mean, inner))
+    chord = (peak(inner) / there - 1) * (mean - end.mean) / (inner - end.mean)
+    return wall, wall * chord, end.side * (mean - inner)
 
 
 def near_face(face: Face, peak: Callable[[Vector], sp.Expr], mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:

@@ -34,13 +34,21 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
     options = [filled := _filled(declared)]
     with suppress(UnableError):
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))
-        if may_trade and (traded := _trade(model)):
+        if may_trade and (traded := _trade(model)) and not _is_hindrance(model, traded.get("model")):
             options.insert(0, _filled(traded))
     for ledger in (*_polar(declared), *options[:-1], *_unfolded(declared), filled):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
             if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
     return (), model
+
+
+def _is_hindrance(declared: Model, traded: Model) -> bool:
+    """Whether a box has become a nest of ranges, on which an estimate with no formula cannot be certified."""
+    before, after = (any(v.outer & set(one.theta) for v in one.spaces[0]) for one in (declared, traded))
+    if before or not (after and declared.is_lattice and declared.supports):
+        return False
+    return bool(analysis(declared).get("means")) and analysis(traded).get("conjugate") is None
 
 
 def _trade(model: Model) -> Ledger | None:

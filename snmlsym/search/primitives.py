@@ -16,7 +16,7 @@ from snmlsym.exact.polynomials import terms
 from snmlsym.search.series import term_ratio
 from snmlsym.search.substitutions import candidates, fitted
 
-MOST_DEGREE = 12
+MOST_DEGREE, MOST_TERMS = 12, 30
 
 
 def _gaussian(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
@@ -66,6 +66,7 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
                     yield guess * constant_value(
                         integrand / (kernel.xreplace({u: change}) * change.diff(x)), region.variable(x), region
                     )
+    yield from _of_two_lines(integrand, x, region)
     waves = [part for part in integrand.atoms(sp.sin, sp.cos) if x in symbols_of(part)]
     if waves and all(x not in symbols_of(part.args[0].diff(x)) for part in waves):
         yield from _with_waves(integrand, x, region)
@@ -75,6 +76,19 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
             guess = sp.integrals.rationaltools.ratint(rest, x)
             with suppress(UnableError):
                 yield scale * guess.replace(sp.log, lambda part: sp.log(settled(part, region) * part))
+
+
+def _of_two_lines(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
+    """For linear A and B and a whole p + q below -1, A^p B^q dx is a power of A / B times a polynomial in it."""
+    scale, rest = normal(integrand, region).as_independent(x, as_Add=False)
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
+    if len(powers) == 2 and not any(sp.Tuple(base.diff(x), power).has(x) for base, power in powers):
+        (one, p), (other, q) = powers
+        a, b, degree = one.diff(x), other.diff(x), -(p + q + 2)
+        if degree in range(MOST_TERMS) and not p.is_Integer:
+            shares = (sp.binomial(degree, k) * a ** (degree - k) * (-b) ** k / (p + k + 1) for k in range(degree + 1))
+            total = sp.Add(*(share * (one / other) ** (p + k + 1) for k, share in enumerate(shares)))
+            yield scale * total / sp.expand_mul(a * other - b * one) ** (degree + 1)
 
 
 def _with_waves(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:

@@ -131,6 +131,8 @@ def _prefixes(found: Likelihood) -> Iterator[Sample]:
     for length in range(dimension if costly else 0, dimension + 2):
         for start in range(2 if length else 1):
             yield tuple(points[(start + step) % len(points)] for step in range(length))
+    if dimension > 1:  # that first outcome may have a parameter of its own
+        yield (points[-1], *points[:dimension])
     if dimension == 1 < len(found.model.x) and found.means:  # a mixture fits M better after more outcomes
         yield tuple(points[step % 2] for step in range(8))
     yield from _remote(found)

@@ -1,0 +1,79 @@
+"""Estimates with no formula that reach an end of the parameters, or that compete with other peaks.
+
+Values come from mpmath: a golden-section search for each maximum, and quadrature or Euler-Maclaurin over the outcomes.
+"""
+
+from math import lgamma
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snmlsym import SNML, Bayes, Family, enclose, verify
+
+PLUS, UNIT = "(0,oo)", "(0,1)"
+GAMMA = "b^a*x^(a-1)*exp(-b*x)/gamma(a)"
+HURDLE = ("Piecewise((w,Eq(x,0)),((1-w)*t^x/(-x*log(1-t)),True))", "0..oo", {"w": UNIT, "t": UNIT})
+# The density, its sets, a prefix, the next outcome, and its SNML probability.
+ROWS = {
+    "Nakagami shape": ("2*m^m/gamma(m)*x^(2*m-1)*exp(-m*x^2)", PLUS, {"m": "[1/2,oo)"}, [0.5, 2], 1.5, 0.26131142),
+    "two ends": ("a^a*x^(a-1)*exp(-a*x)/gamma(a)", PLUS, {"a": "[1,5]"}, [0.5, 2], 1.5, 0.27152496),
+    "unimodal beta": ("(x*(1-x))^(a-1)/beta(a,a)", UNIT, {"a": "[1,oo)"}, [0.3, 0.6], 0.5, 2.21474828),
+    "gamma of shape 1 or more": (GAMMA, PLUS, {"a": "[1,oo)", "b": PLUS}, [1, 2, 4], 3, 0.17337458),
+    "Nakagami": (
+        "2*m^m/(gamma(m)*w^m)*x^(2*m-1)*exp(-m*x^2/w)",
+        PLUS,
+        {"m": "[1/2,oo)", "w": PLUS},
+        [1, 2, 3],
+        1.5,
+        0.36584517,
+    ),
+    "hurdle": (*HURDLE, [0, 1, 3], 2, 0.10741065),
+    "hurdle, on the boundary": (*HURDLE, [0, 1], 2, 0.05206943),
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_snml(name):
+    typed, support, parameters, past, outcome, value = ROWS[name]
+    found = SNML(Family(typed, {"x": support}, parameters)).prob([outcome], past)
+    assert float(enclose(found, 8)) == pytest.approx(value, rel=2e-7)
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 60), min_size=2, max_size=4, unique=True))
+def test_a_gamma_shape_between_two_ends(sample):
+    family, shapes = Family(GAMMA, {"x": PLUS}, {"a": "[1,4]", "b": PLUS}), np.linspace(1, 4, 3001)
+    mean, mean_log, log_gamma = np.mean(sample), np.mean(np.log(sample)), np.vectorize(lgamma)(shapes)
+    best = np.exp(len(sample) * (shapes * np.log(shapes / mean) + (shapes - 1) * mean_log - shapes - log_gamma).max())
+    assert float(enclose(family.max_likelihood(sample), 8)) == pytest.approx(best, rel=1e-6)
+
+
+def test_jeffreys_for_a_zero_inflated_poisson():
+    """By a product Gauss rule, with the Fisher information summed over the counts."""
+    typed = "Piecewise((w+(1-w)*exp(-l),Eq(x,0)),((1-w)*l^x*exp(-l)/x!,True))"
+    found = Bayes(Family(typed, {"x": "0..oo"}, {"w": UNIT, "l": PLUS})).prob([2], [0, 1, 3])
+    assert float(enclose(found, 9)) == pytest.approx(0.1573824512, rel=1e-8)
+
+
+def test_a_hurdle_before_a_heavy_tail():
+    typed = "Piecewise((w,Eq(x,0)),((1-w)*x^(-s)/zeta(s),True))"
+    report = verify(Family(typed, {"x": "0..oo"}, {"w": UNIT, "s": "(1,oo)"}))
+    assert {verdict.status for verdict in report.values()} == {"refuted"}
+
+
+BLOOD = "Piecewise((p^2+2*p*(1-p-q),Eq(x,0)),(q^2+2*q*(1-p-q),Eq(x,1)),(2*p*q,Eq(x,2)),((1-p-q)^2,True))"
+COINS = "binomial(3,x)*(p^x*(1-p)^(3-x)+q^x*(1-q)^(3-x))/2"
+
+
+@pytest.mark.parametrize(("typed", "where"), [(BLOOD, "p + q < 1"), (COINS, None)])
+@settings(max_examples=6, derandomize=True, deadline=None)
+@given(sample=st.lists(st.integers(0, 3), min_size=2, max_size=6))
+def test_a_polynomial_likelihood_against_a_grid(typed, where, sample):
+    family = Family(typed, {"x": "0..3"}, {"p": UNIT, "q": UNIT}, where=where)
+    chances = [sp.lambdify(list(family.parameters), family.density.subs(family.variable, x)) for x in sample]
+    p, q = np.meshgrid(*[np.linspace(0, 1, 601)] * 2)
+    best = np.prod([chance(p, q * (1 - p) if where else q) for chance in chances], axis=0).max()
+    assert -1e-9 < float(enclose(family.max_likelihood(sample), 12)) / best - 1 < 1e-3
