@@ -11,7 +11,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import SNML, Bayes, Family, enclose, verify
+from snmlsym import NML, SNML, Bayes, Family, enclose, verify
 
 PLUS, UNIT = "(0,oo)", "(0,1)"
 GAMMA = "b^a*x^(a-1)*exp(-b*x)/gamma(a)"
@@ -77,3 +77,24 @@ def test_a_polynomial_likelihood_against_a_grid(typed, where, sample):
     p, q = np.meshgrid(*[np.linspace(0, 1, 601)] * 2)
     best = np.prod([chance(p, q * (1 - p) if where else q) for chance in chances], axis=0).max()
     assert -1e-9 < float(enclose(family.max_likelihood(sample), 12)) / best - 1 < 1e-3
+
+
+def test_a_least_support_keeps_snml_exchangeable(initials):
+    """M is max(1, x)^-t, whose step ratio is t / (t - 1) after every past."""
+    family = Family("1/t", {"x": "[0,t]"}, {"t": "[1,oo)"})
+    assert initials(verify(family)) == "ppiipi"
+    assert [SNML(family).prob([x], [0.5]) for x in (0.75, 3)] == [sp.Rational(1, 2), sp.Rational(1, 18)]
+    assert initials(verify(Family("1/(a+b)", {"x": "[-a,b]"}, {"a": PLUS, "b": PLUS}))) == "ppiipi"
+    assert NML(family, 5).prob([3], [0.5]) == sp.Rational(1, 18)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        ("1/t", {"x": "[0,t]"}, {"t": "[1,3]"}),
+        ("1/(b-a)", {"x": "[a,b]"}, {"a": "(-oo,oo)", "b": "[a+1,oo)"}),
+        ("a*m^a/x^(a+1)", {"x": "[m,oo)"}, {"a": "(1,oo)", "m": PLUS}),
+    ],
+)
+def test_other_restrictions_of_a_moving_support_do_not(declaration, initials):
+    assert initials(verify(Family(*declaration))) == "rriiri"

@@ -119,3 +119,27 @@ def test_an_opaque_normalizer_becomes_its_integral(typed, support, value):
 def test_a_sign_that_changes_at_the_origin_without_a_formula_for_the_root():
     family = Family("t^3*(1-x^2)*exp(t*x)/(4*(t*cosh(t)-sinh(t)))", {"x": "(-1,1)"}, {"t": "(-oo,oo)"})
     assert float(enclose(SNML(family).prob([0.25], [0.5]), 6)) == pytest.approx(0.53749399982, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("typed", "support", "parameters"),
+    [
+        ("l^x/x!/(exp(l)-Sum(l^j/j!,(j,0,9)))", "10..oo", {"l": "(0,oo)"}),
+        ("(3^x-3*2^x+3)*t^x/(x!*(exp(t)-1)^3)", "3..oo", {"t": "(0,oo)"}),
+        ("(1-t)/(t^(1-d)+t^d)*t^abs(x+d)", "Z", {"t": "(0,1)", "d": "(0,1)"}),
+        ("(x+2.7)^(-s)/Sum((j+2.7)^(-s),(j,1,30))", "1..30", {"s": "(0,oo)"}),
+        ("Piecewise((1,Eq(x,0) | Eq(x,3)),(2,True))*q^x/((1+q)*(1+q+q^2))", "0..3", {"q": "(0,1]"}),
+        ("l^x/x!/(exp(l)-l)", "{0} U 2..oo", {"l": "(0,oo)"}),
+        ("l^(1-a)*x^(-a)*exp(-l*x)/uppergamma(1-a,l)", "(1,oo)", {"a": "(0,oo)", "l": "(0,oo)"}),
+    ],
+    ids=["Poisson from 10 on", "Stirling", "two-sided geometric", "Zipf-Mandelbrot", "Mallows", "no 1", "cut-off"],
+)
+def test_further_refutations(typed, support, parameters, initials):
+    assert initials(verify(Family(typed, {"x": support}, parameters))) == "rrrrrr"
+
+
+def test_two_classes_with_one_variance(initials):
+    """The family is curved with no mean curvature, and the class's own statistic does not move with x."""
+    typed, line = "exp(-(x-a*y-b*(1-y))^2/(2*v))/(2*sqrt(2*pi*v))", "(-oo,oo)"
+    family = Family(typed, {"y": "{0,1}", "x": line}, {"a": line, "b": line, "v": "(0,oo)"})
+    assert initials(verify(family)) == "rrrrrr"

@@ -1,7 +1,7 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
 from . import carriers, drifts, gumbel, mixtures, peaks, rapid, tilts  # noqa: F401  (they add their rules)
-from .enclosure import compare, decimal, enclose
+from .enclosure import compare, decimal, enclose, sign_on_box
 from .nodes import (
     Between,
     Capped,
@@ -47,5 +47,6 @@ __all__ = [
     "highest_power",
     "is_dear",
     "precision",
+    "sign_on_box",
     "with_zeta_derivatives",
 ]

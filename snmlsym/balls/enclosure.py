@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from math import ceil, log2
 from typing import Any
@@ -12,7 +12,7 @@ from flint import arb, fmpq, fmpz
 
 from ..errors import InputError, LimitError, UnableError
 from .nodes import DensityConvolution, Peak
-from .programs import constant, formula, normal, rational
+from .programs import constant, evaluate, formula, normal, rational
 from .quadrature import GUARD
 from .ranges import is_dear
 from .values import Value, ball, sign
@@ -153,6 +153,13 @@ def compare(a: Any, b: Any, digits: int = 60) -> int | None:
         if bits == most:
             return None
         bits = min(2 * bits + 3, most)
+
+
+def sign_on_box(expr: sp.Expr, box: dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]) -> int | None:
+    """The sign, if one ball shows it for all values of the symbols between their constant ends."""
+    with precision(GUARD), suppress(InputError, UnableError):
+        return sign(evaluate(expr, {x: ball(constant(lo)).union(ball(constant(hi))) for x, (lo, hi) in box.items()}))
+    return None
 
 
 @_shallow()

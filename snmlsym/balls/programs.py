@@ -340,7 +340,7 @@ def _capped(node: Capped, point: Point, exact: bool) -> Value:
 
 def _between(node: Between, point: Point, exact: bool) -> Value:
     value, low, high, *margins = node.args
-    if symbols_of(node) or not value.has(sp.Integral):
+    if margins or symbols_of(node) or not value.has(sp.Integral):
         found = evaluate(value, point, exact)
         is_real = all(isinstance(point[symbol], arb | fmpq) for symbol in symbols_of(node))
         if not is_real or ball(found).is_finite() or any(sign(evaluate(gap, point)) != 1 for gap in margins):

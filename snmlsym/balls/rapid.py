@@ -45,11 +45,17 @@ def _multiplied_out(f: sp.Expr, index: sp.Symbol) -> list[sp.Expr]:
     return [*chain(*options)] if f.is_Add else [sp.Mul(*choice) for choice in product(*options)]
 
 
+def _length(node: RapidSum) -> int:
+    """How many terms it has, if all fit into the tables. Otherwise 0."""
+    _, low, high = node.limits[0]
+    return int(high - low + 1) if low.is_Integer and high.is_Integer and 0 <= high - low < _COUNTS[-1] else 0
+
+
 @lru_cache(maxsize=256)
 def _separated(node: RapidSum) -> list[tuple[sp.Expr, sp.Tuple, list[Run]]]:
     """Parts that add up to the node, each with a factor, its rates and its runs. Empty for terms of another form."""
     ((index, low, high),), carriers = node.limits, defaultdict[tuple[sp.Expr, ...], sp.Expr](int)
-    if high is not sp.oo or not (low is -sp.oo or low.is_Integer):
+    if not (high is sp.oo and (low is -sp.oo or low.is_Integer) or _length(node)):
         return []
     for term in _multiplied_out(node.function, index):
         outside, within = term.as_independent(index, as_Add=False)
@@ -141,16 +147,28 @@ def _by_terms(runs: list[Run], rates: list[Value], bits: int) -> Value:
     return NAN
 
 
+def _in_full(length: int, runs: list[Run], rates: list[Value], _: int) -> Value:
+    (run,), disc = runs, rates[0] if len(rates) == 1 and isinstance(rates[0], Disc) else None
+    if not disc:
+        return sum(_terms(run, list(map(ball, rates)), 0, length), arb(0))
+    centre = disc.centre().real.mid()
+    return _moved(_terms(run, [centre], 0, length), table(run.statistics[0], length), disc - centre, arb(0))
+
+
 def _rapid_sum(node: RapidSum, point: Point, exact: bool) -> Value:
     values = [point[symbol] for symbol in symbols_of(node)]
     wide, total = any(map(is_wide, values)), NAN
     if (parts := _separated(node)) and not any(isinstance(value, Series) for value in values):
         bits = 32 if wide else ctx.prec - GUARD // 2
-        sums = (
-            evaluate(factor, point) * _by_terms(runs, evaluate(rates, point), bits) for factor, rates, runs in parts
-        )
+        add = partial(_in_full, _length(node)) if _length(node) else _by_terms
+        sums = (evaluate(factor, point) * add(runs, evaluate(rates, point), bits) for factor, rates, runs in parts)
         total = sum(sums, next(sums))
-    return total if wide or ball(total).is_finite() else RULES[sp.Sum](CertifiedSum(*node.args), point, exact)
+    is_endless = sp.Tuple(*node.limits[0]).has(sp.oo, -sp.oo)
+    return (
+        total
+        if (wide and is_endless) or ball(total).is_finite()
+        else RULES[sp.Sum](CertifiedSum(*node.args), point, exact)
+    )
 
 
 RULES[RapidSum] = _rapid_sum

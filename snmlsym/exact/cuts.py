@@ -4,7 +4,7 @@ Roots only propose cuts. Whatever is concluded on a piece is proved on that piec
 """
 
 from collections.abc import Callable, Collection, Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import TypeVar
 
 import sympy as sp
@@ -15,7 +15,7 @@ from snmlsym.exact.forms import normal
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
 from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
-from snmlsym.exact.signs import Unsettled, require_analytic, settled
+from snmlsym.exact.signs import Unsettled, positive, require_analytic, settled
 
 Result = TypeVar("Result")
 MOST_CASES = 2000
@@ -145,8 +145,11 @@ def _pieces(variable: Variable, root: sp.Expr, region: Region, points: bool) -> 
         return []
     if integer:
         whole = is_whole(root, region)
-        if symbols_of(root) and not whole:
-            return []
+        if symbols_of(root) and not whole:  # it may still stay between two integers
+            low = sp.floor(root.xreplace(region.sample(repeat(sp.S.One))))
+            if not (low.is_Integer and positive(root - low, region) and positive(low + 1 - root, region)):
+                return []
+            root = low + sp.S.Half
         last, first = (root - 1, root + 1) if whole else (sp.floor(root), sp.floor(root) + 1)
         left, right = Variable.integers(symbol, lo, last), Variable.integers(symbol, first, hi)
     else:

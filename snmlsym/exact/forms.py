@@ -16,7 +16,7 @@ from snmlsym.exact.regions import Region, is_infinite, remembered
 
 Powers = Iterable[tuple[sp.Expr, sp.Expr]]
 SWITCHES = (sp.Piecewise, sp.Abs, sp.sign, sp.Max, sp.Min)
-MOST_ADDED = 1000  # terms of a finite sum that are written out
+FEW_POINTS = 24  # a shorter run of integers is taken point by point
 
 
 def normal(expr: sp.Expr, region: Region) -> sp.Expr:
@@ -150,7 +150,7 @@ def _resolved(expr: sp.Basic, region: Region) -> sp.Basic:
         return sp.Piecewise(*open_branches) if open_branches else sp.nan
     if isinstance(expr, sp.concrete.expr_with_limits.ExprWithLimits):
         index, *ends = expr.limits[0]
-        if isinstance(expr, RapidSum) and all(end.is_Integer for end in ends) and -1 <= ends[1] - ends[0] < MOST_ADDED:
+        if isinstance(expr, RapidSum) and all(end.is_Integer for end in ends) and -1 <= ends[1] - ends[0] < FEW_POINTS:
             return resolved(
                 sp.Add(*(expr.function.xreplace({index: k}) for k in sp.Range(ends[0], ends[1] + 1))), region
             )

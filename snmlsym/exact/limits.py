@@ -7,6 +7,7 @@ from itertools import filterfalse
 
 import sympy as sp
 
+from snmlsym.balls import RapidSum
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, signs
 from snmlsym.exact.functions import DOMAINS, GAMMAS, HYPERBOLIC, applied
@@ -105,10 +106,16 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
     return value if is_infinite(value) else forms.normal(value, outer)
 
 
+def _is_finite_sum(expr: sp.Expr) -> bool:
+    return isinstance(expr, RapidSum) and all(end.is_Integer for end in expr.limits[0][1:])
+
+
 def _is_regular(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
     """Whether every subexpression is finite at the point, so that the limit is the value."""
     if not symbols_of(expr) & point.keys():
         return True
+    if _is_finite_sum(expr):
+        return _is_regular(expr.function, point, region.plus(Variable.integers(*expr.limits[0])))
     if not all(_is_regular(part, point, region) for part in expr.args):
         return False
     if expr.is_Pow:
@@ -194,7 +201,18 @@ class _Asymptotics:
         if isinstance(expr, sp.Abs):
             coefficient, scale = self.leading(expr.args[0])
             return self._side(coefficient) * coefficient, scale
-        return self._of_function(expr)
+        return self._of_finite_sum(expr) if _is_finite_sum(expr) else self._of_function(expr)
+
+    def _of_finite_sum(self, expr: sp.Expr) -> Leading:
+        """That of the first term that is not zero or of the last, if the terms fall or rise in order of magnitude."""
+        term, (j, lo, hi) = expr.function, expr.limits[0]
+        lo += int(term.xreplace({j: lo}) == 0)
+        steps = _Asymptotics(Region((Variable.integers(j, lo, hi - 1), *self.region)))
+        coefficient, scale = steps.leading(forms.normal(term.xreplace({j: j + 1}) / term, steps.region))
+        steps._side(coefficient)
+        if not is_infinite(growth := steps._growth(scale)):
+            raise UnableError("a limit was not found")
+        return self.leading(term.xreplace({j: hi if growth > 0 else lo}))
 
     def _of_function(self, expr: sp.Expr) -> Leading:
         kind, (*orders, argument) = type(expr), expr.args

@@ -6,7 +6,7 @@ from math import comb
 
 import sympy as sp
 
-from snmlsym.balls import compare
+from snmlsym.balls import compare, sign_on_box
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, limits, normalizers
 from snmlsym.exact.floats import seen_signs
@@ -19,6 +19,7 @@ Signs = frozenset[int]
 POSITIVE, NEGATIVE, ZERO = frozenset({1}), frozenset({-1}), frozenset({0})
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
 ANY = NONZERO | ZERO
+MOST_ROOTS = 200
 MOST_SLOPE_SIZE = 40  # derivatives of larger expressions grow, and rarely show their sign
 
 
@@ -74,6 +75,9 @@ def _evidence(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
             0 if expr.is_Add and not seen_signs(expr, region) and is_zero(expr, region) else compare(expr, sp.S.Zero)
         )
         yield ANY if order is None else frozenset({order})
+    elif symbols_of(expr) == set(region.symbols) and all(map(_is_narrow, region)):
+        order = sign_on_box(expr, {variable.symbol: variable[1:3] for variable in region})
+        yield frozenset({order}) if order else ANY
     yield _by_parts(expr, region, effort)
     if expr.is_Symbol:
         yield _by_coefficients((sp.S.Zero, sp.S.One), region.variable(expr), region, effort)
@@ -89,8 +93,14 @@ def _evidence(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         yield from _of_sum(form, region, effort)
 
 
+def _is_narrow(variable: Variable) -> bool:
+    width = variable.hi - variable.lo
+    return bool(not variable.outer and width.is_Rational and 1000 * width < 1)
+
+
 def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
-    if expr.has(sp.Function) and expr.count(sp.Basic) > 3 * MOST_SLOPE_SIZE:
+    yield _by_taylor(expr, region, effort)
+    if expr.has(sp.Function) and expr.count(sp.Basic) > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
         return
     order = {symbol: index for index, symbol in enumerate(region.symbols)}
     polynomials = sorted(as_polynomials(expr), key=lambda view: -order.get(view[0], -1))
@@ -244,7 +254,7 @@ def _by_coefficients(coefficients: Sequence[sp.Expr], variable: Variable, region
 def _by_roots(expr: sp.Expr, variable: Variable, region: Region) -> Signs:
     """A polynomial with rational coefficients keeps its sign between its real roots."""
     touches = False
-    if variable.outer or not expr.is_polynomial(variable.symbol):
+    if variable.outer or not expr.is_polynomial(variable.symbol) or sp.degree(expr, variable.symbol) > MOST_ROOTS:
         return ANY
     for root in sp.Poly(expr, variable.symbol).real_roots():
         gaps = sign(root - variable.lo, region), sign(variable.hi - root, region)
@@ -269,6 +279,26 @@ def _by_slope(expr: sp.Expr, variable: Variable, region: Region, effort: int) ->
         except UnableError:
             continue
     return found
+
+
+def _by_taylor(expr: sp.Expr, region: Region, effort: int) -> Signs:
+    """A short function less a long polynomial, by Taylor's theorem at the lower end."""
+    if not (effort and len(region) == 1 and region[0].lo.is_Rational and 4 < len(expr.args) < 40):
+        return ANY
+    (x, lo, _, closed, _), total = region[0], ZERO
+    polynomial, rest = (
+        sp.Add(*part) for part in sp.sift(expr.args, lambda term: bool(term.is_polynomial(x)), binary=True)
+    )
+    if not (rest.has(x) and rest.count(sp.Basic) < 16 and 2 < (degree := sp.degree(polynomial, x)) < 40):
+        return ANY
+    if expr.has(*forms.SWITCHES) or not is_analytic(expr, Region([region[0]._replace(closed=(True, closed[1]))])):
+        return ANY
+    start = sign(expr.xreplace({x: lo}), region) if closed[0] else frozenset()
+    for _ in range(degree + 1):
+        if (total := _plus(total, sign(expr.xreplace({x: lo}), region))) == ANY:
+            return ANY
+        expr = expr.diff(x)
+    return _plus(total, sign(expr, region, effort - 1)) | start
 
 
 def settled(expr: sp.Expr, region: Region, strict: bool = False) -> int:

@@ -65,10 +65,12 @@ def edge_likelihood(model: Model, form: Form, length: Variable) -> tuple[sp.Expr
             not symbols_of(far) & set(model.theta) and not symbols_of(near) & (set(model.theta) - set(moving)),
             "the ranges are tangled",
         )
-        # As the support shrinks to nothing at the near end, every sample has a tightest value inside the range.
+        # If the support shrinks to nothing at the near end, every sample has a tightest value inside the range. If not,
+        # it may be that end. Where the end is fixed, the identity extends to it by monotone convergence.
         tightest = ([limit(end, edge, outward < 0, space) for end in pair] for pair in widest)
         require(
-            any(lo == hi or sign(lo - hi, space) <= NONNEGATIVE for lo, hi in tightest),
+            not symbols_of(near) & set(model.theta)
+            or any(lo == hi or sign(lo - hi, space) <= NONNEGATIVE for lo, hi in tightest),
             "the support does not shrink to nothing",
         )
         widest = [tuple(limit(end, edge, outward > 0, space) for end in pair) for pair in widest]

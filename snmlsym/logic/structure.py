@@ -92,6 +92,7 @@ def derivative(expr: sp.Expr, theta: sp.Symbol, space: Region) -> sp.Expr:
     terms = with_zeta_derivatives(resolved(expr, space)).as_coefficients_dict()
     moduli = {term: sp.log(*term.args[0].args) for term in terms if term.func is sp.log and term.args[0].func is sp.Abs}
     slope = sp.Add(*(scale * moduli.get(term, term) for term, scale in terms.items())).diff(theta)
+    require(not slope.has(sp.meijerg), "a parameter is the order of a special function")
     plain = {part: sp.zeta(part.args[1]) for part in slope.atoms(ZetaDerivative) if part.args[0] == 0}
     return normal(with_poles_related(slope.xreplace(plain)), space)
 

@@ -9,9 +9,9 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.functions import applied
 
 
-def _series(term: Callable[[sp.Symbol], sp.Expr], last: sp.Expr = sp.oo) -> sp.Expr:
+def _series(term: Callable[[sp.Symbol], sp.Expr], first: int = 0, last: sp.Expr = sp.oo) -> sp.Expr:
     index = sp.Dummy("k", real=True)
-    return sp.Sum(term(index), (index, 0, last))
+    return sp.Sum(term(index), (index, first, last))
 
 
 def _hypergeometric(above: sp.Tuple, below: sp.Tuple, z: sp.Expr) -> sp.Expr:
@@ -31,7 +31,7 @@ def _dobinski(n: sp.Expr) -> sp.Expr:
 
 
 def _binet(n: sp.Expr) -> sp.Expr:
-    return _series(lambda k: sp.binomial(n, 2 * k + 1) * 5**k, sp.floor((n - 1) / 2)) / 2 ** (n - 1)
+    return _series(lambda k: sp.binomial(n, 2 * k + 1) * 5**k, 0, sp.floor((n - 1) / 2)) / 2 ** (n - 1)
 
 
 def _double_factorial(n: sp.Expr, declared: Region) -> sp.Expr:
@@ -77,7 +77,7 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
             sp.Ei: lambda z: -sp.expint(1, -z) if all_positive(-z) else sp.Ei(z),
             sp.betainc: _incomplete_beta,
             sp.bell: lambda n, *rest: _dobinski(n) if not rest and is_count(n) else sp.bell(n, *rest),
-            sp.harmonic: lambda n, s=1: _series(lambda k: (k + 1) ** -s, n - 1) if is_count(n) else sp.harmonic(n, s),
+            sp.harmonic: lambda n, s=1: _series(lambda k: k**-s, 1, n) if is_count(n) else sp.harmonic(n, s),
             sp.fibonacci: lambda n, *rest: _binet(n) if not rest and is_count(n) else sp.fibonacci(n, *rest),
             sp.hyper: hyper,
             sp.factorial2: lambda n: _double_factorial(n, declared),

@@ -21,7 +21,8 @@ def added(parts: Iterable[sp.Expr]) -> sp.Expr:
 
 def unevaluated(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
     """The integral or sum over the variables' ranges, as a node that evaluates with proved bounds."""
-    if bounded := next((part for part in sp.Mul.make_args(integrand) if isinstance(part, Between)), None):
+    everywhere = (part for part in sp.Mul.make_args(integrand) if isinstance(part, Between) and len(part.args) == 3)
+    if bounded := next(everywhere, None):
         return Between(*(unevaluated(integrand.xreplace({bounded: part}), symbols, region) for part in bounded.args))
     if region.only(symbols).dimension > 1:
         integrand = sp.Mul(*(sp.expand_power_exp(_with_modulus(part), False) for part in sp.Mul.make_args(integrand)))

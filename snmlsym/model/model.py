@@ -22,6 +22,7 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.ranges import constrained, membership, products, ranges
@@ -30,7 +31,6 @@ from snmlsym.text import plain
 
 Declarations = tuple[tuple[sp.Symbol, sp.Set], ...]
 Point = tuple[sp.Expr, ...]  # one outcome, with a value for each outcome symbol
-FEW_POINTS = 24  # a shorter run of integers is taken point by point
 
 
 class Cell(NamedTuple):

@@ -21,7 +21,7 @@ from snmlsym.exact import (
     sign,
 )
 from snmlsym.exact.cuts import is_whole
-from snmlsym.exact.forms import MOST_ADDED, SWITCHES, normal, truth
+from snmlsym.exact.forms import FEW_POINTS, SWITCHES, normal, truth
 from snmlsym.exact.maxima import is_undefined
 from snmlsym.exact.normalizers import INDEX, as_normalizers, is_running
 from snmlsym.model.integrators import Integrator
@@ -30,6 +30,7 @@ from snmlsym.model.structure import Vector
 from snmlsym.text import bounded, plain
 
 NODES = (sp.Sum, sp.Integral)
+MOST_ADDED = 1000
 _OPAQUE = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.polylog, sp.Ei, sp.Ci, sp.Si)
 
 
@@ -38,7 +39,10 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
     if not model.density.has(*NODES, sp.Product):
         return model
     density = model.density.replace(sp.Product, partial(_written_out, sp.Product, sp.Mul))
-    density = density.replace(sp.Sum, partial(_written_out, sp.Sum, sp.Add))
+    density = density.replace(
+        lambda part: isinstance(part, sp.Sum) and not _is_normalizer(part, model),
+        lambda part: _written_out(sp.Sum, sp.Add, *part.args),
+    )
     if not density.has(*NODES):
         return replace(model, density=density)
     # A value may have a removable singularity where a parameter is zero, as (exp(a) - 1) / a has.
@@ -71,7 +75,9 @@ def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
 
 
 def _is_opaque(scale: sp.Expr, model: Model) -> bool:
-    """Whether it needs what is not known: a derivative in an order, an expansion, or the sign of special functions."""
+    """Whether it is long, or needs a derivative in an order, an expansion, or the sign of special functions."""
+    if any(len(total.args) > FEW_POINTS for total in scale.atoms(sp.Add)):
+        return True
     if sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE))).has(*model.theta):
         return True
     if not scale.has(sp.erf, sp.erfc, sp.erfi, *_OPAQUE):
@@ -117,6 +123,15 @@ def _written_out(kind: type[sp.Expr], join: type[sp.Expr], term: sp.Expr, *limit
     return join(*(bounded(term, {index: sp.Integer(value)}) for value in range(lo, hi + 1)))
 
 
+def _is_normalizer(node: sp.Basic, model: Model) -> bool:
+    """Whether a sum is over a long support, and is better reasoned about as a whole."""
+    runs = [v[1:3] for outcomes in model.domains for v in outcomes if v.integer]
+    is_over_support = isinstance(node, sp.Sum) and [limit[1:] for limit in node.limits] == runs
+    if not (is_over_support and all(end.is_Integer for end in runs[0])) or node.function.has(*NODES):
+        return False
+    return all(is_analytic(as_normalizers(node), space) for space in model.spaces)
+
+
 def _closed(
     expr: sp.Basic, regions: list[Region], faces: list[Region], model: Model, integrate: Integrator
 ) -> sp.Basic:
@@ -133,7 +148,8 @@ def _closed(
         return sp.Piecewise(*branches)
     if not isinstance(expr, NODES):
         return expr.func(*(closed(part, regions, faces) for part in expr.args)) if expr.has(*NODES) else expr
-    if expr.variables == [INDEX]:  # from a certificate or another model, whose steps speak of it as it stands
+    # One over INDEX is from a certificate or another model, whose steps speak of it as it stands.
+    if expr.variables == [INDEX] or _is_normalizer(expr, model):
         return _kept(expr, regions)
     if any(len(limit) != 3 for limit in expr.limits):
         raise InputError(f"The density holds {plain(expr, abridge=True)}. Give it two ends, as in (u, 0, x).")

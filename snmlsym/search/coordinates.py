@@ -64,7 +64,7 @@ def _trade(model: Model) -> Ledger | None:
 
 def _walls(model: Model) -> list[sp.Expr]:
     """Of the natural parameters' combinations, those that bound their set, if there are as many as spreads."""
-    if (form := next(forms(model), None)) is None or model.is_finite:
+    if len(model.theta) == 1 or (form := next(forms(model), None)) is None or model.is_finite:
         return []
     space = model.spaces[-1]
     walls = [part.args[0] for part in sp.ordered(normal(form.cumulant, space).atoms(sp.log)) if part.has(*model.theta)]

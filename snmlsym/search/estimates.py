@@ -18,6 +18,7 @@ from snmlsym.logic.structure import Stage, traded
 from snmlsym.model import Form, Information, Means, Model, Vector, inside
 from snmlsym.search.tidying import shortest
 
+MOST_SIZE = 150  # of a mean whose conjugate is worth guessing
 _SPECIAL = (sp.erf, sp.erfc, sp.besseli, sp.besselk, sp.polygamma, ZetaDerivative)
 
 
@@ -92,7 +93,7 @@ def conjugates(model: Model, form: Form, information: Information, means: Means)
             *(part for gap in gaps for part in (sp.log(gap), m * sp.log(gap), sp.sqrt(gap), 1 / gap)),
         ]
         piece = model.pieces[-1][0]
-        if mean[0].has(*_SPECIAL):
+        if mean[0].has(*_SPECIAL, sp.Sum, sp.Integral) or mean[0].count(sp.Basic) > MOST_SIZE:
             return
         parts = sp.Tuple(form.exponent(mean, sp.S.One), *(part.xreplace({m: mean[0]}) for part in basis))
         target, *functions = (normal(part, piece) for part in rewritten(parts))

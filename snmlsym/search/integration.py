@@ -41,6 +41,7 @@ from snmlsym.search.tidying import shortest
 from snmlsym.search.transforms import tilts, transforms
 
 Hints = tuple[sp.Expr, ...]
+MOST_UNDER_ROOT = 8  # terms of a sum
 
 
 @remembered
@@ -67,6 +68,8 @@ def _is_hopeless(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints)
     """No lemma takes the root of a long sum of unrelated functions, as in Jeffreys' prior for a truncated family."""
     for part in integrand.atoms(sp.Pow):
         if part.exp.is_Rational and not part.exp.is_Integer and x in symbols_of(part):
+            if _is_long(part.base, x):
+                return True
             for factor in sp.Mul.make_args(normal(part.base, region)):
                 base = factor.as_base_exp()[0]
                 views = (
@@ -82,12 +85,16 @@ def _is_hopeless(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints)
     return False
 
 
+def _is_long(expr: sp.Expr, x: sp.Symbol) -> bool:
+    return any(sum(x in symbols_of(term) for term in total.args) > MOST_UNDER_ROOT for total in expr.atoms(sp.Add))
+
+
 def _direct(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints) -> Iterator[Method]:
     variable = region.variable(x)
     count = variable.hi - variable.lo
+    yield from (("normalizer", node) for node in sp.ordered(integrand.atoms(*NORMALIZERS)))
     if variable.is_point or (variable.integer and count.is_Integer and count < 30):
         yield ("each",)
-    yield from (("normalizer", node) for node in sp.ordered(integrand.atoms(*NORMALIZERS)))
     if variable.integer:
         yield from series_lemmas(integrand, x, region)
         yield ("each",)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 import sympy as sp
@@ -82,10 +82,10 @@ def _plain(region: Region) -> dict[sp.Symbol, sp.Expr]:
 
 
 def _places(ledger: Ledger, reaches: list[sp.Expr]) -> Iterator[tuple[Vector, sp.Expr]]:
-    """A plain parameter with ever smaller reaches, and then a less plain one: whole numbers tend to be special."""
+    """A plain parameter with ever smaller reaches, then a less plain one, and the middle: any may be special."""
     model = ledger.get("model")
     if ledger.get("member") or model.constants or not (ledger.get("form") and ledger.get("density")):
         return
     piece, _ = model.pieces[-1]
-    for point in _plain(piece), _generic(piece):
+    for point in _plain(piece), _generic(piece), piece.sample(repeat(sp.S.One)):
         yield from product([tuple(map(point.get, model.theta))], reaches)

@@ -122,7 +122,7 @@ def reduction(integrand: sp.Expr, x: sp.Symbol, region: Region) -> tuple[sp.Expr
     core = sp.Mul(*factors) / polynomial
     growth = term_ratio(core, x, region) if integer else normal(core.diff(x) / core, region)
     below = sp.denom(growth).as_independent(x, as_Add=False)[1]
-    if not growth.is_rational_function(x) or (degree := sp.degree(polynomial, x)) > MOST_DEGREE:
+    if not growth.is_rational_function(x) or max(degree := sp.degree(polynomial, x), sp.degree(below, x)) > MOST_DEGREE:
         return None
     count = degree + max(2, 1 + sp.degree(below, x))
     trials = [x**power * (below.xreplace({x: x - 1}) if integer else below) for power in range(count)]

@@ -115,9 +115,9 @@ class Reader:
         after = f" after {quote(self.tokens[self.position - 1].text)}" if self.position else ""
         raise InputError(f"Expected {wanted}{after}, but {found}.")
 
-    def several(self, rule: Callable[[], T], separator: str = ",") -> list[T]:
+    def several(self, rule: Callable[[], T], *separators: str) -> list[T]:
         values = [rule()]
-        while self.accept(separator):
+        while self.accept(*separators or ","):
             values.append(rule())
         return values
 
@@ -132,7 +132,7 @@ class Reader:
         return _join(sp.And, parts)
 
     def either(self) -> sp.Basic:
-        return _join(sp.Or, self.several(lambda: _join(sp.And, self.several(self.comparison, "&")), "or"))
+        return _join(sp.Or, self.several(lambda: _join(sp.And, self.several(self.comparison, "&")), "or", "|"))
 
     def comparison(self) -> sp.Basic:
         if self.accept("~"):
@@ -152,7 +152,7 @@ class Reader:
         # From left to right, as Python does, so that the result is == the same formula typed in SymPy.
         start, divided = self.position, False
         value = self.signed()
-        while (operator := self.accept("*", "/")) or self.juxtaposed(start, divided):
+        while (operator := self.accept("*", "/")) or (not is_condition(value) and self.juxtaposed(start, divided)):
             start, divided = self.position, operator == "/"
             factor = self.signed()
             value = build(sp.Mul, value, build(sp.Pow, factor, sp.S.NegativeOne) if divided else factor)

@@ -13,7 +13,7 @@ from snmlsym.text.tokens import quote, read_name
 
 _NAMED = {"R": sp.Interval(-sp.oo, sp.oo), "Z": sp.Range(-sp.oo, sp.oo)}
 _NAMED |= {"Reals": _NAMED["R"], "Integers": _NAMED["Z"]}
-_UNION = re.compile(r"∪|\bor\b|(?<=[)\]}])\s*[U|]\s*(?=[(\[{])")
+_UNION = re.compile(r"∪|\bor\b|(?<=[)\]}])\s*[U|]\s*(?=[(\[{])|(?<=\S) +U +(?=-?[\do({\[])")
 _AS_RANGE = {sp.S.Naturals0: sp.Range(sp.oo), sp.S.Naturals: sp.Range(1, sp.oo), sp.S.Integers: _NAMED["Z"]}
 
 

@@ -1,11 +1,13 @@
 """The integrator accepts a method only where it is valid."""
 
+from functools import partial
+
 import mpmath
 import pytest
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, integral, is_analytic, limit
+from snmlsym.exact import Region, Variable, cases, integral, is_analytic, limit, settled, sign
 from snmlsym.exact.normalizers import as_normalizers
 from snmlsym.search.integration import closed, find_method
 
@@ -123,3 +125,21 @@ def test_a_triangle_is_exchanged_only_from_its_corner():
 )
 def test_a_sum_up_to_a_count_needs_a_whole_end_and_positive_terms(term, start, end, region):
     assert not is_analytic(as_normalizers(sp.Sum(term, (t, start, end))), region)
+
+
+def test_a_function_against_its_taylor_polynomial():
+    head = sum(x**k / sp.factorial(k) for k in range(10))
+    assert sign(sp.exp(x) - head, POSITIVE) == {1}
+    assert sign(sp.exp(x) - head, Region([Variable(x, ZERO, sp.oo, (True, False))])) == {0, 1}
+    assert sign(sp.exp(x) - head - x**9 / 10**9, POSITIVE) >= {-1, 1}
+    assert sign(sp.exp(x) - head, Region([Variable(x, -ONE, ONE)])) >= {0, 1}
+
+
+def test_a_count_is_cut_at_a_root_only_if_that_stays_between_two_integers():
+    def sides(top):
+        region = Region([Variable(t, ZERO, top), Variable.integers(x, -sp.oo, sp.oo)])
+        return [(piece[-1][1:3], side) for piece, side in cases(partial(settled, x + t, strict=True), region, [x])]
+
+    assert sides(ONE) == [((-sp.oo, -1), -1), ((0, sp.oo), 1)]
+    with pytest.raises(UnableError):
+        sides(3 * HALF)

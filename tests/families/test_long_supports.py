@@ -1,0 +1,53 @@
+"""Finite supports with many points. Values come from mpmath, with the moments summed over the support."""
+
+import pytest
+import sympy as sp
+
+from snmlsym import SNML, Bayes, Family, check, enclose, verify
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, limit
+from snmlsym.exact.normalizers import as_normalizers
+
+PLUS = "(0,oo)"
+# The declaration, and what SNML and Jeffreys give 2 after 1, 5.
+ROWS = {
+    "Zipf": (("x^(-s)/harmonic(100,s)", {"x": "1..100"}, {"s": "[0,oo)"}), [0.12893001622, 0.1289456084]),
+    "Erlang": (("l^x/x!/Sum(l^j/j!,(j,0,40))", {"x": "0..40"}, {"l": PLUS}), [0.1942265408, 0.19413727576]),
+    "Benford": (
+        ("log(1+1/x)*t^x/Sum(log(1+1/j)*t^j,(j,1,9))", {"x": "1..9"}, {"t": PLUS}),
+        [0.16756694786, 0.16761422423],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_verdicts_and_values(name, tmp_path):
+    family, values = Family(*ROWS[name][0]), ROWS[name][1]
+    verify(family).write_certificate(tmp_path / "report.json")
+    assert {verdict.status for verdict in check(tmp_path / "report.json").values()} == {"refuted"}
+    for strategy, value in zip((SNML, Bayes), values, strict=True):
+        assert float(enclose(strategy(family).prob([2], [1, 5]), 9)) == pytest.approx(value, rel=1e-8)
+
+
+def test_samples_at_the_ends_of_the_support():
+    zipf = Family(*ROWS["Zipf"][0])
+    assert zipf.max_likelihood([1, 1]) == 1
+    assert enclose(zipf.max_likelihood([99, 100]) * 100**2, 20).contains(1)
+    assert Family(*ROWS["Erlang"][0]).max_likelihood([40, 40]) == 1
+
+
+def test_two_parameters():
+    family = Family("a^x*b^(x^2)/Sum(a^j*b^(j^2),(j,0,30))", {"x": "0..30"}, {"a": PLUS, "b": PLUS})
+    assert {verdict.status for verdict in verify(family).values()} == {"refuted"}
+
+
+def test_a_finite_sum_leads_with_an_end_only_if_its_terms_are_in_order():
+    j, t = sp.symbols("j t", real=True)
+
+    def scaled(exponent, top):
+        total = as_normalizers(sp.Sum((j + 1) * sp.exp(exponent * t), (j, 0, 40)))
+        return limit(total * sp.exp(-top * t), t, True, Region([Variable(t)]))
+
+    assert (scaled(j, 40), scaled(-j, 0)) == (41, 1)
+    with pytest.raises(UnableError):
+        scaled(j * (40 - j), 400)
