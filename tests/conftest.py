@@ -1,7 +1,12 @@
+import gc
+
 import mpmath
 import pytest
 
 from snmlsym import enclose
+
+# The caches of many families add up to millions of objects, which each full collection would visit.
+gc.set_threshold(50_000, 50, 100)
 
 
 @pytest.fixture(scope="session")
