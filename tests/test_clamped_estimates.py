@@ -92,6 +92,7 @@ def test_a_least_support_keeps_snml_exchangeable(initials):
     "declaration",
     [
         ("1/t", {"x": "[0,t]"}, {"t": "[1,3]"}),
+        ("1/(1+t)", {"x": "[0,1+t]"}, {"t": UNIT}),
         ("1/(b-a)", {"x": "[a,b]"}, {"a": "(-oo,oo)", "b": "[a+1,oo)"}),
         ("a*m^a/x^(a+1)", {"x": "[m,oo)"}, {"a": "(1,oo)", "m": PLUS}),
     ],

@@ -45,7 +45,6 @@ def trade(
     pieces = images(model, old, new, function)
     renamed = with_images(model, pieces, old, density, support)
     require(not _may_jump(renamed), "the density may jump")
-    require(renamed.x == model.x, "the outcomes differ")
     for piece, _ in pieces:
         back = {new: resolved(function, piece)}
         for (x, before), (_, after) in zip(model.support, renamed.support, strict=True):
@@ -75,7 +74,7 @@ def polar(model: Model, old: Vector, new: Vector, density: sp.Expr) -> Model:
     require(not _may_jump(renamed), "the density may jump")
     for space, outcomes in product(renamed.spaces, model.outcome_ranges):
         _require_equal(model.density.xreplace(back), renamed.density, space.plus(*outcomes), model.x)
-    return replace(renamed, assume_density=model.assume_density, holes=model.holes, is_traded=True)
+    return _in_place_of(model, renamed)
 
 
 @rule("model", "model")
@@ -90,6 +89,13 @@ def fill(model: Model, symbol: sp.Symbol) -> Model:
     return replace(
         model, parameters=tuple((dict(model.parameters) | {symbol: whole}).items()), holes=model.holes + holes
     )
+
+
+def _in_place_of(model: Model, renamed: Model) -> Model:
+    """A model in new parameters keeps what was known of the family besides its formulas."""
+    require(renamed.x == model.x, "the outcomes differ")
+    kept = {name: getattr(model, name) for name in ("assume_density", "holes", "strides")}
+    return replace(renamed, **kept, is_traded=True)
 
 
 def _may_jump(model: Model) -> bool:
@@ -134,8 +140,7 @@ def with_images(model: Model, pieces: Pieces, old: sp.Symbol, density: sp.Expr, 
         count = sp.Add(*(sp.Piecewise((1, membership(one.opened())), (0, True)) for one in found if not one.is_point))
         counts = [piece for space in renamed.spaces for piece in cases(partial(require_analytic, count), space, [new])]
         sheets = as_piecewise([(piece.only([new]), number) for piece, number in counts], Region([Variable(new)]))
-    renamed = replace(renamed, assume_density=model.assume_density, holes=model.holes)
-    return replace(renamed, sheets=model.sheets * sheets, is_traded=True)
+    return replace(_in_place_of(model, renamed), sheets=model.sheets * sheets)
 
 
 def _as_set(variable: Variable) -> sp.Set:

@@ -174,6 +174,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     ]
     if prefix and not found.model.supports:  # a support that moves may hold only outcomes near the prefix
         aimed = [(prefix, y, z) for y, z in (beside(found.model, prefix[0], steps, 5) for steps in ((1, 3), (-1, 1)))]
+    if given is None and not (prefix or found.model.supports):  # plain outcomes may all fit the least support
+        plain += [((point,), y, z) for point in points[-2:] for y, z in [beside(found.model, point, (-1, 1), 5)]]
     if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes
         longer = (*prefix, *beside(found.model, prefix[0], (1, 3), 7))[:3]
         plain.insert(len(prefix) == 1, (longer, *plain[0][1:]))

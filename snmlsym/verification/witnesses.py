@@ -77,7 +77,7 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
     fields = [notation.sample(one) for one in (outcomes[0], *outcomes[-2:])]
     horizon, repeats, names = sp.Integer(len(evidence.prefix) + len(evidence.sequences[0])), sp.S.One, {}
     if limit:
-        names = notation.names_beside([own[x] for x in model.x], own.values())
+        names = notation.names_beside([own[x] for x, _ in model.declared_support], own.values())
         n = {LENGTH: sp.Symbol(names["n"].text)}
         horizon, scale, repeats = (part.xreplace(n) for part in (LENGTH + limit.repeats, limit.scale, limit.repeats))
         fields[:2] = [notation.repeated(one, repeats) for one in (outcomes[0], outcomes[-2])]

@@ -53,6 +53,14 @@ def test_reports_and_certificates_speak_of_outcomes(tmp_path):
     assert "7" in json.dumps(json.loads(path.read_text())["given"])
 
 
+def test_new_parameters_keep_the_steps():
+    typed = "Piecewise((w+(1-w)*(1-q),Eq(x,1)),((1-w)*(1-q)*q^((x-1)/2),True))"
+    verdict = verify(Family(typed, {"x": "1,3..oo"}, {"w": "(0, 1)", **UNIT}))["a"]
+    assert verdict.derivation.steps[0].rule == "trade"
+    assert verdict.witness.sequences == ((1, 3), (3, 1))
+    assert "SNML(1,3 | x^n)" in verdict.witness.labels[0]
+
+
 def test_a_start_that_is_a_constant():
     walk = Family(WALK, {"x": "-n,2-n..n"}, UNIT, constants={"n": "1..oo"})
     witness = verify(walk)["a"].witness
