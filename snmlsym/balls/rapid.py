@@ -147,7 +147,7 @@ def _by_terms(runs: list[Run], rates: list[Value], bits: int) -> Value:
     return NAN
 
 
-def _in_full(length: int, runs: list[Run], rates: list[Value], _: int) -> Value:
+def _in_full(runs: list[Run], rates: list[Value], length: int) -> Value:
     (run,), disc = runs, rates[0] if len(rates) == 1 and isinstance(rates[0], Disc) else None
     if not disc:
         return sum(_terms(run, list(map(ball, rates)), 0, length), arb(0))
@@ -160,15 +160,12 @@ def _rapid_sum(node: RapidSum, point: Point, exact: bool) -> Value:
     wide, total = any(map(is_wide, values)), NAN
     if (parts := _separated(node)) and not any(isinstance(value, Series) for value in values):
         bits = 32 if wide else ctx.prec - GUARD // 2
-        add = partial(_in_full, _length(node)) if _length(node) else _by_terms
-        sums = (evaluate(factor, point) * add(runs, evaluate(rates, point), bits) for factor, rates, runs in parts)
+        add = partial(_in_full, length=length) if (length := _length(node)) else partial(_by_terms, bits=bits)
+        sums = (evaluate(factor, point) * add(runs, evaluate(rates, point)) for factor, rates, runs in parts)
         total = sum(sums, next(sums))
-    is_endless = sp.Tuple(*node.limits[0]).has(sp.oo, -sp.oo)
-    return (
-        total
-        if (wide and is_endless) or ball(total).is_finite()
-        else RULES[sp.Sum](CertifiedSum(*node.args), point, exact)
-    )
+    if (wide and node.limits[0].has(sp.oo, -sp.oo)) or ball(total).is_finite():
+        return total
+    return RULES[sp.Sum](CertifiedSum(*node.args), point, exact)
 
 
 RULES[RapidSum] = _rapid_sum

@@ -129,6 +129,10 @@ def _product(powers: Powers, region: Region) -> sp.Expr:
     return sp.Mul(sign, sp.exp(_inner(logarithm, region)), *(base**exponent for base, exponent in merged.items()))
 
 
+def is_finite_sum(expr: sp.Basic) -> bool:
+    return isinstance(expr, RapidSum) and all(end.is_Integer for end in expr.limits[0][1:])
+
+
 def resolved(expr: sp.Basic, region: Region) -> sp.Basic:
     """`expr` with the region's points put in, and the branch taken wherever the region decides one."""
     expr = region.pin(expr)
@@ -148,12 +152,11 @@ def _resolved(expr: sp.Basic, region: Region) -> sp.Basic:
             if holds:
                 break
         return sp.Piecewise(*open_branches) if open_branches else sp.nan
+    if is_finite_sum(expr):
+        index, lo, hi = expr.limits[0]
+        if -1 <= hi - lo < FEW_POINTS:
+            return resolved(sp.Add(*(expr.function.xreplace({index: k}) for k in sp.Range(lo, hi + 1))), region)
     if isinstance(expr, sp.concrete.expr_with_limits.ExprWithLimits):
-        index, *ends = expr.limits[0]
-        if isinstance(expr, RapidSum) and all(end.is_Integer for end in ends) and -1 <= ends[1] - ends[0] < FEW_POINTS:
-            return resolved(
-                sp.Add(*(expr.function.xreplace({index: k}) for k in sp.Range(ends[0], ends[1] + 1))), region
-            )
         return expr
     parts = [resolved(part, region) for part in expr.args]
     if isinstance(expr, SWITCHES) and not all(signs.is_real(part, region) for part in parts):

@@ -7,7 +7,6 @@ from itertools import filterfalse
 
 import sympy as sp
 
-from snmlsym.balls import RapidSum
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, signs
 from snmlsym.exact.functions import DOMAINS, GAMMAS, HYPERBOLIC, applied
@@ -106,15 +105,11 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
     return value if is_infinite(value) else forms.normal(value, outer)
 
 
-def _is_finite_sum(expr: sp.Expr) -> bool:
-    return isinstance(expr, RapidSum) and all(end.is_Integer for end in expr.limits[0][1:])
-
-
 def _is_regular(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
     """Whether every subexpression is finite at the point, so that the limit is the value."""
     if not symbols_of(expr) & point.keys():
         return True
-    if _is_finite_sum(expr):
+    if forms.is_finite_sum(expr):
         return _is_regular(expr.function, point, region.plus(Variable.integers(*expr.limits[0])))
     if not all(_is_regular(part, point, region) for part in expr.args):
         return False
@@ -201,7 +196,7 @@ class _Asymptotics:
         if isinstance(expr, sp.Abs):
             coefficient, scale = self.leading(expr.args[0])
             return self._side(coefficient) * coefficient, scale
-        return self._of_finite_sum(expr) if _is_finite_sum(expr) else self._of_function(expr)
+        return self._of_finite_sum(expr) if forms.is_finite_sum(expr) else self._of_function(expr)
 
     def _of_finite_sum(self, expr: sp.Expr) -> Leading:
         """That of the first term that is not zero or of the last, if the terms fall or rise in order of magnitude."""

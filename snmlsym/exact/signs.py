@@ -19,7 +19,7 @@ Signs = frozenset[int]
 POSITIVE, NEGATIVE, ZERO = frozenset({1}), frozenset({-1}), frozenset({0})
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
 ANY = NONZERO | ZERO
-MOST_ROOTS = 200
+MOST_ROOTS = 200  # the degree past which isolating them takes too long
 MOST_SLOPE_SIZE = 40  # derivatives of larger expressions grow, and rarely show their sign
 
 

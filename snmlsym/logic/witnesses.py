@@ -128,7 +128,6 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
     moved: list[Point] = []
     moves: list[Vector] = []
     form = likelihood.form
-    movable = [_is_movable(part, model) for part in form.statistic] if form else []
     for index, point in enumerate(free):
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in point), strict=True))
         cell = next((cell for cell in model.supports or model.domains if inside(cell, place, Region())), None)
@@ -139,12 +138,14 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
         if form is not None:
             if likelihood.means is not None or len(form.statistic) == 1:
                 continue
+            movable = [_is_movable(part, model) for part in form.statistic]
             moves += (tuple(compress(slope, movable)) for slope in slopes(model, form, point))
         # Moves in every direction put the statistic's sum off that edge.
         if nearby and not (moves and is_independent(list(zip(*moves, strict=True)))):
             likelihood.pieces([*fixed, *sp.ordered(moved)], Region(sorted(nearby, key=str)), ())
 
 
+@remembered
 def _is_movable(statistic: sp.Expr, model: Model) -> bool:
     """A statistic of the counts alone stays as it is, and only picks the slice on which M must be continuous."""
     return any(resolved(statistic, cell).has(v.symbol) for cell in model.supports for v in cell if not v.has_mass)

@@ -21,11 +21,11 @@ from snmlsym.model.structure import Form, Vector, dot
 _REACH = 6  # a count this far from the mean gives a tail that falls quickly
 
 
-def _counts(model: Model, form: Form, is_endless: bool = True) -> Variable | None:
-    """The support, if it is one run of integers with no upper end, or else with two ends."""
+def _counts(model: Model, form: Form) -> Variable | None:
+    """The support, if it is one run of integers with no upper end or of a known length."""
     if len(model.x) == len(model.supports) == 1 and form.cumulant.has(sp.Sum):
         ((run,),) = model.supports
-        return run if run.integer and (run.hi is sp.oo if is_endless else (run.hi - run.lo).is_Integer) else None
+        return run if run.integer and (run.hi is sp.oo or (run.hi - run.lo).is_Integer) else None
     return None
 
 
@@ -92,7 +92,7 @@ def _power_law(model: Model, form: Form, run: Variable) -> _PowerLaw | None:
 
 def capped_maximum(best: sp.Expr, model: Model, form: Form, sample: Sequence[Point], total: Vector) -> sp.Expr:
     """The supremum of exp(η · total - n A), for a sample of n counts that holds symbols."""
-    if not ((run := _counts(model, form)) and best.has(Peak) and sample[-1][0].free_symbols):
+    if not ((run := _counts(model, form)) and run.hi is sp.oo and best.has(Peak) and sample[-1][0].free_symbols):
         return best
     n, x = len(sample), run.symbol
     if law := _power_law(model, form, run):  # τ**order exp(-τE) is largest at τ = order / E
@@ -110,17 +110,15 @@ def capped_maximum(best: sp.Expr, model: Model, form: Form, sample: Sequence[Poi
 
 def capped_posterior(weight: sp.Expr, model: Model, form: Form, total: Vector, n: int) -> sp.Expr:
     """exp(η total - n A) times Jeffreys' prior, which is |η'| times the standard deviation of T."""
-    if not (n and len(model.theta) == len(total) == 1 and total[0].is_number):
+    if not ((run := _counts(model, form)) and n and len(model.theta) == len(total) == 1 and total[0].is_number):
         return weight
     (natural,), slope = form.natural, sp.Abs(form.natural[0].diff(*model.theta))
-    if run := _counts(model, form, is_endless=False):  # Z**n is at least the n-th powers of its first and last terms
+    if run.hi is not sp.oo:  # Z**n is at least the n-th powers of its first and last terms
         ends = [sp.Tuple(form.carrier, *form.statistic).xreplace({run.symbol: end}) for end in run[1:3]]
         inverses = (h**n * sp.exp(natural * (n * part - total[0])) for h, part in ends)
         spread = sp.sqrt(_total((form.statistic[0] - ends[0][1]) ** 2, run))  # no less than the standard deviation
         is_between = sign(sp.Mul(*(n * part - total[0] for _, part in ends)), model.known) == {-1}
         return Capped(weight, slope * spread / sp.Add(*inverses)) if is_between else weight
-    if not (run := _counts(model, form)):
-        return weight
     if law := _power_law(model, form, run):  # the variance is at most the mean of E²
         tau, power = law.side * natural, n + sp.S.Half
         decay = sp.exp(natural * (total[0] - n * law.origin) + tau * law.gap / 2) * sp.sqrt(law.moment)

@@ -31,9 +31,12 @@ def polynomial_supremum(likelihood: sp.Expr, space: Region) -> sp.Expr:
     doubtful: list[sp.Expr] = []  # points that cannot be told from the edge
     for pair in product(*(dict.fromkeys(resultant.real_roots()) for resultant in resultants)):
         at = dict(zip(theta, pair, strict=True))
-        if not any(compare(score.xreplace(at), sp.S.Zero, 10) for score in scores):
-            is_inside = inside(map(Variable.opened, space), at, Region())
-            (values if is_inside else doubtful if is_inside is None else []).append(likelihood.xreplace(at))
+        if any(compare(score.xreplace(at), sp.S.Zero, 10) for score in scores):
+            continue
+        if is_inside := inside(map(Variable.opened, space), at, Region()):
+            values.append(likelihood.xreplace(at))
+        elif is_inside is None:
+            doubtful.append(likelihood.xreplace(at))
     best = extreme(sp.Max, values, Region())
     require(all(sign(best - value, Region()) <= NONNEGATIVE for value in doubtful), "a peak is too near an edge")
     return best

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from snmlsym.exact import Variable
+from snmlsym.text.sets import AS_RANGE
 
 _WHOLE = sp.Dummy(integer=True)
-_COUNTS = {sp.S.Naturals0: sp.Range(sp.oo), sp.S.Naturals: sp.Range(1, sp.oo)}
 
 
 class Stride(NamedTuple):
@@ -63,7 +63,7 @@ def needs_index(members: sp.Set, constants: Collection[sp.Symbol]) -> bool:
 
 def without_gaps(density: sp.Expr, x: sp.Symbol, members: sp.Set) -> sp.Set:
     """The set of x, less the even or the odd counts if a factor such as 1 + (-1)**x is zero at those."""
-    run = _COUNTS.get(members, members)
+    run = AS_RANGE.get(members, members)
     alternates = density.has(sp.cos, sp.sin, sp.Mod) or any(power.base == -1 for power in density.atoms(sp.Pow))
     if alternates and isinstance(run, sp.Range) and run.start.is_Integer and run.stop is sp.oo and run.step == 1:
         for gap, start in permutations((run.start, run.start + 1)):

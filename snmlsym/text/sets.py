@@ -14,7 +14,7 @@ from snmlsym.text.tokens import quote, read_name
 _NAMED = {"R": sp.Interval(-sp.oo, sp.oo), "Z": sp.Range(-sp.oo, sp.oo)}
 _NAMED |= {"Reals": _NAMED["R"], "Integers": _NAMED["Z"]}
 _UNION = re.compile(r"∪|\bor\b|(?<=[)\]}])\s*[U|]\s*(?=[(\[{])|(?<=\S) +U +(?=-?[\do({\[])")
-_AS_RANGE = {sp.S.Naturals0: sp.Range(sp.oo), sp.S.Naturals: sp.Range(1, sp.oo), sp.S.Integers: _NAMED["Z"]}
+AS_RANGE = {sp.S.Naturals0: sp.Range(sp.oo), sp.S.Naturals: sp.Range(1, sp.oo), sp.S.Integers: _NAMED["Z"]}
 
 
 def read_set(text: str, symbols: Symbols = ()) -> sp.Set:
@@ -100,7 +100,7 @@ def write_set(domain: sp.Set) -> str:
     >>> write_set(sp.S.Naturals0), write_set(sp.Interval.Ropen(0, 1))
     ('0..oo', '[0, 1)')
     """
-    domain = _AS_RANGE.get(domain, domain)
+    domain = AS_RANGE.get(domain, domain)
     if isinstance(domain, sp.Union):
         return " ∪ ".join(map(write_set, domain.args))
     if isinstance(domain, sp.Range) and domain.step == 1:
