@@ -1,202 +1,144 @@
-"""A few digits of a `Normalizer`, with no integration over the outcomes.
+"""The digits of a `Normalizer`, with no integration over the outcomes.
 
-Let L(θ) be the likelihood of a sample, and w(θ) that of its prefix, which is L(θ) with the rest integrated out.
 If Σ c L(θ) over some nodes θ is close to the maximum of L for every sample, the normalizer is close to Σ c w(θ).
 Both depend on the sample through its mean statistic alone, so the closeness is checked along one line.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, reduce
+from dataclasses import dataclass
+from functools import lru_cache, partial, reduce
 from itertools import pairwise
-from math import factorial
-from typing import NamedTuple
+from math import ceil, inf, log2
 
 import sympy as sp
-from flint import acb, acb_poly, arb, arb_mat, arb_series, ctx, fmpq
+from flint import arb, arb_poly, arb_series, ctx, fmpq
 
 from ..errors import InputError, UnableError
-from .discs import Disc, size
+from .curves import Curve, Member, number
+from .discs import Disc
+from .fits import Terms, fit
 from .nodes import Normalizer, Peak
-from .objectives import Objective
-from .programs import RULES, Exact, Point, constant, evaluate, formula, symbols_of
-from .quadrature import GUARD
-from .values import NAN, ZERO, Value, ball, sign, spread
+from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
+from .quadrature import GUARD, magnitude
+from .values import NAN, ZERO, Value, sign, spread
 from .working import precision
 
-BITS, DEGREE = 128, 16
-MOST_NODES, SPARE_NODES = 250, 8
+FEW_BITS, MOST_BITS = 28, 112
+SPARE_BITS = 10  # for adding up the errors of all cells, and for the bounds beyond them
+EFFORTS = 1, 1.4, 2, 2.8
+MOST_DEGREE = 400
 
 
-class Member(NamedTuple):
-    """The distribution at θ, which may be a disc."""
-
-    theta: Value
-    natural: Value
-    cumulant: Value
-    mean: Value
-
-    def exponent(self, mean: Value) -> Value:
-        """The log-likelihood per outcome. Among all members it is largest at the one with that mean."""
-        return self.natural * mean - self.cumulant
-
-
-Terms = list[tuple[arb, Member]]  # each node with its share c
-
-
-def _number(end: sp.Expr) -> arb:
-    return arb(float(end)) if end.is_infinite else ball(constant(end))
+def _mixed(curve: Curve, goal: int, effort: float) -> arb:
+    cuts, terms = fit(curve, goal, effort)
+    first, last = cuts[0].member, cuts[-1].member
+    places = (number(curve.ends[0]), *(cut.member.theta for cut in cuts), number(curve.ends[1]))
+    is_ordered = all(a < b for a, b in pairwise(places)) and all(first.theta <= n.theta <= last.theta for _, n in terms)
+    if {sign(end.mean - curve.mean) for end in (first, last)} != {-1, 1} or not is_ordered:
+        raise UnableError("The family could not be followed to the ends of its range.")
+    errors = [
+        _error(curve, terms, one.member, other.member, int(max(one.need, other.need)))
+        for one, other in pairwise(cuts)
+        if curve.is_reached(one.member, other.member)
+    ]
+    errors += [_beyond(curve, terms, *side) for side in zip((first, last), curve.ends, strict=True)]
+    value = sum((share * curve.mass(node) for share, node in terms), arb(0))
+    return value + spread(sum(errors, arb(0)), value) - curve.lost()
 
 
-class Mixture:
-    """For a prefix of `given` outcomes with the statistic's mean `mean`, and for `length` outcomes in all."""
+def _expansion(curve: Curve, terms: Terms, unit: Member, centre: arb, reach: arb, need: int) -> tuple[arb_poly, arb]:
+    """The Taylor polynomial of Σ c L / L(unit) in the mean, and a bound on the rest within `reach` of the centre."""
+    ctx.cap, total, error, small = MOST_DEGREE, arb_poly(), arb(0), arb(2) ** -(need + 12)
+    for share, node in terms:
+        height, slope = share * curve.ratio(node, unit, centre), (node.natural - unit.natural) * curve.length
+        rise = (abs(slope) * reach).upper()
+        rest, degree = abs(height) * rise.exp(), 0
+        while rest > small and degree < MOST_DEGREE:
+            rest, degree = rest * rise**8 / arb(degree + 1).rising(8), degree + 8
+        if degree:
+            total += arb_poly(arb_series([0, slope], prec=degree).exp().coeffs()) * height
+        error += rest
+    return total, error
 
-    def __init__(self, data: sp.Tuple, effort: int) -> None:
-        self.effort = effort  # the nodes get that much closer, and reach further
-        curve, self.ends, hull, total, given, length = data
-        (self.theta,), (natural, cumulant, mean, self.prior) = curve.args
-        self.parts, self.weight = sp.Tuple(natural, cumulant, mean), natural * total - given * cumulant
-        self.mean, self.given, self.length = constant(total / given), int(given), int(length)
-        self.hull = [_number((total + (length - given) * end) / length) for end in hull]  # of the whole sample's mean
 
-    def total(self) -> arb:
-        nodes = self._nodes()
-        places = [node.theta for node in nodes]
-        low, high = map(_number, self.ends)
-        sides = {sign(node.mean - self.mean) for node in (nodes[0], nodes[-1])}
-        if sides != {-1, 1} or not all(a < b for a, b in pairwise([low, *places, high])):
-            return NAN
-        terms = list(zip(self._shares(nodes), nodes, strict=True))
-        errors = self._among(terms, nodes)
-        errors += [self._beyond(terms, *side) for side in zip((nodes[0], nodes[-1]), self.ends, strict=True)]
-        value = sum((share * self._mass(node) for share, node in terms), arb(0))
-        return value + spread(sum(errors, arb(0)), value)
+def _error(curve: Curve, terms: Terms, unit: Member, other: Member, need: int) -> arb:
+    """A bound on the error from the samples with their estimate between two members."""
+    centre = ((unit.mean + other.mean) / 2).mid()
+    reach = abs(unit.mean - centre).max(abs(other.mean - centre))
+    mixture, rest = _expansion(curve, terms, unit, centre, reach, need)
+    majorant = arb_poly(list(map(abs, mixture.coeffs())))
 
-    def _member(self, theta: Value) -> Member:
-        return Member(theta, *evaluate(self.parts, {self.theta: theta}))
+    def miss(middle: arb, half: arb, splits: int) -> arb:
+        """Of |max L - Σ c L| / L(unit). A function that is at most M on Bernstein's ellipse of size 3 is within
+        2M / 3**d of its interpolant at d + 1 Chebyshev points, which Lebesgue's constant bounds."""
+        disc = Disc.around(middle, half * 5 / 3)
+        wide = Member(*(disc * ZERO + part for part in curve.member(disc)))
+        most = curve.ratio(wide, unit, wide.mean).bound() + majorant((wide.mean - centre).bound().upper())
+        if (degree := (max(magnitude(most), 0) + need + 8) / log2(3)) > MOST_DEGREE:
+            if not splits:
+                raise UnableError("The largest likelihood could not be bounded between two of its estimates.")
+            return reduce(arb.max, (miss(middle + side * half / 2, half / 2, splits - 1) for side in (-1, 1)))
+        degree = ceil(degree)
+        points = (curve.member(middle + half * arb.cos_pi_fmpq(fmpq(k, degree))) for k in range(degree + 1))
+        misses = (abs(curve.ratio(best, unit, best.mean) - mixture(best.mean - centre)) for best in points)
+        return reduce(arb.max, misses) * (1 + arb(degree + 1).log() * 2 / arb.pi()) + 2 * most / 3**degree
 
-    def _mass(self, node: Member) -> arb:
-        """w at the node."""
-        return ball(node.exponent(self.mean) * self.given).exp()
+    return (miss((unit.theta + other.theta) / 2, (other.theta - unit.theta) / 2, 4) + rest) * curve.mass(unit)
 
-    def _ratio(self, node: Member, other: Member, mean: Value) -> Value:
-        """L(node) / L(other), for samples with that mean."""
-        return ((mean * (node.natural - other.natural) - (node.cumulant - other.cumulant)) * fmpq(self.length)).exp()
 
-    def _side(self, node: Member) -> int:
-        """-1 or 1 if the mean of the node is below or above that of every sample."""
-        return (node.mean > self.hull[1]) - (node.mean < self.hull[0])
+def _beyond(curve: Curve, terms: Terms, last: Member, end: sp.Expr) -> arb:
+    """The error from samples with their estimate beyond the last node, which is beyond that of the prefix.
 
-    def _gaps(self, nodes: list[Member]) -> list[tuple[Member, Member]]:
-        """The neighbours between which the estimate may lie."""
-        return [(one, other) for one, other in pairwise(nodes) if abs(self._side(one) + self._side(other)) < 2]
+    There each L(node) / L(last) falls. The maximum is at most L(last) plus the integral of the rise of L. The
+    prefix adds nothing to that rise, and the positive part of the others' score has a mean of at most half its
+    standard deviation.
+    """
+    if curve.side(last):
+        return arb(0)
+    mixed = sum((abs(share) * curve.ratio(node, last, last.mean) for share, node in terms), arb(0))
+    return (mixed + 1) * curve.mass(last) + abs(curve.tail(last, end)) * arb(curve.length - curve.given).sqrt() / 2
 
-    def _among(self, terms: Terms, nodes: list[Member]) -> list[arb]:
-        """The errors from samples with their estimate among the nodes, which are small multiples of a few of the L."""
-        units = nodes[:1]
-        for node in nodes:
-            units += [node] * (self._distance(node, units[-1]) > 1)
-        worst = [arb(0)] * len(units)
-        for one, other in self._gaps(nodes):
-            k = min(range(len(units)), key=lambda k: self._distance(units[k], one).mid())
-            worst[k] = worst[k].max(self._miss(terms, one, other, units[k]))
-        return [miss * self._mass(unit) for miss, unit in zip(worst, units, strict=True)]
 
-    def _distance(self, one: Member, other: Member) -> arb:
-        """The sum of the two divergences of whole samples."""
-        return (one.natural - other.natural) * (one.mean - other.mean) * self.length
+@dataclass
+class _Progress:
+    """The narrowest ball so far. Each attempt is dear, so none is repeated."""
 
-    def _miss(self, terms: Terms, one: Member, other: Member, unit: Member) -> arb:
-        """A bound on |max L - Σ c L| / L(unit) for estimates between two nodes, by Taylor's theorem in the mean."""
-        disc = Disc.around((one.theta + other.theta) / 2, (other.theta - one.theta) / 2)
-        best = Member(*(disc * ZERO + part for part in self._member(disc)))
-        centre, reach = (one.mean + other.mean) / 2, abs(other.mean - one.mean) / 2
-        ctx.cap, series, error = DEGREE, arb_series([0], prec=DEGREE), arb(0)
-        for share, node in terms:
-            height, slope = share * self._ratio(node, unit, centre), (node.natural - unit.natural) * self.length
-            rise = (abs(slope) * reach).upper()
-            rest = rise**DEGREE / factorial(DEGREE)
-            if rest < 1:
-                series += arb_series([0, slope], prec=DEGREE).exp() * height
-            error += abs(height) * rise.exp() * (rest if rest < 1 else 1)
-        miss = (self._ratio(best, unit, best.mean) - (best.mean - centre).polynomial(series.coeffs())).flat()
-        halves = (size(miss(acb_poly([acb(side) / 2, 0.5]))) for side in (-1, 1))  # of the real diameter
-        return reduce(arb.max, halves) + error
+    curve: Callable[[], Curve]
+    best: arb = NAN
+    missed: float = inf  # the least goal that was not reached
+    obstacle: str = "No mixture was found that bounds the NML normalizer."
 
-    def _beyond(self, terms: Terms, last: Member, end: sp.Expr) -> arb:
-        """The error from samples with their estimate beyond the last node, which is beyond that of the prefix.
-
-        There each L(node) / L(last) falls. The maximum is at most L(last) plus the integral of the rise of L. The
-        prefix adds nothing to that rise, and the positive part of the others' score has a mean of at most half its
-        standard deviation.
-        """
-        if self._side(last):
-            return arb(0)
-        mixed = sum((abs(share) * self._ratio(node, last, last.mean) for share, node in terms), arb(0))
-        return (mixed + 1) * self._mass(last) + abs(self._tail(last, end)) * arb(self.length - self.given).sqrt() / 2
-
-    def _tail(self, last: Member, end: sp.Expr) -> arb:
-        """The integral of w times Jeffreys' prior from there on."""
-        limits = self.theta, formula(last.theta.fmpq()), end
-        with precision(4 + GUARD):
-            return constant(sp.Integral(sp.exp(self.weight) * self.prior, limits))
-
-    def _top(self) -> arb:
-        """Near the estimate of the prefix."""
-        if (top := Objective(Peak(self.weight, (self.theta, *self.ends))).search({})) is None:
-            raise UnableError("No estimate was found for the prefix.")
-        return top[0].mid()
-
-    def _nodes(self) -> list[Member]:
-        """From the estimate of the prefix both ways until w is negligible, and a little further for a good fit."""
-        nodes = [first := self._member(self._top())]
-        for side, end in zip((-1, 1), self.ends, strict=True):
-            nodes, step, spare = nodes[::-1], (abs(first.theta) + 1) * side, SPARE_NODES * self.effort
-            while spare:
-                step = step * 2 if end.is_infinite else min(step * 2, (constant(end) - nodes[-1].theta) / 2, key=abs)
-                nodes.append(self._next(nodes[-1], step))
-                step = nodes[-1].theta - nodes[-2].theta
-                spare -= self._mass(nodes[-1]) < self._mass(first) / 2 ** (10 + 10 * self.effort)
-                if len(nodes) > MOST_NODES * self.effort:
-                    raise UnableError("The likelihood of the prefix does not fall quickly enough.")
-        return nodes
-
-    def _next(self, node: Member, step: arb) -> Member:
-        """After a step that is short for the likelihood, and over which η and the mean bend little."""
-        for _ in range(200):
-            middle, new = (self._member((node.theta + step * k / 2).mid()) for k in (1, 2))
-            curves = ([each.natural for each in (node, middle, new)], [each.mean for each in (node, middle, new)])
-            is_straight = all(10 * self.effort * abs(a + c - 2 * b) < abs(c - a) for a, b, c in curves)
-            if is_straight and self._distance(node, new) * self.effort**2 < 0.2:
-                return new
-            step *= fmpq(7, 8)
-        raise UnableError("The family could not be followed to the end of its range.")
-
-    def _shares(self, nodes: list[Member]) -> list[arb]:
-        """By least squares, with a little damping. Nothing rests on this."""
-        places = ((k * one.theta + (8 - k) * other.theta) / 8 for one, other in self._gaps(nodes) for k in (1, 4, 7))
-        samples = list(map(self._member, places))
-        weights = [self._mass(best).sqrt().mid() for best in samples]
-        ratios = ([self._ratio(node, best, best.mean) for node in nodes] for best in samples)
-        rows = arb_mat([[weight * ratio for ratio in row] for weight, row in zip(weights, ratios, strict=True)]).mid()
-        gram, right = rows.transpose() * rows, rows.transpose() * arb_mat(len(weights), 1, weights)
-        for k in range(len(nodes)):
-            gram[k, k] += max(weights) ** 2 / 2 ** (32 + 16 * self.effort)
-        return gram.solve(right, nonstop=True, algorithm="approx").mid().entries()
+    def reaches(self, goal: int) -> bool:
+        for effort in EFFORTS:
+            if self.best.rel_accuracy_bits() >= goal - 3 or goal >= self.missed:
+                break
+            try:
+                wanted = goal + round(SPARE_BITS * effort)
+                with precision(int(wanted * (2 + effort)) + GUARD):
+                    found = _mixed(self.curve(), wanted, effort)
+                self.best = max(self.best, found, key=arb.rel_accuracy_bits)
+            except (UnableError, InputError) as error:
+                self.obstacle = str(error)
+                break
+        if not (is_reached := self.best.rel_accuracy_bits() >= goal - 3):
+            self.missed = min(self.missed, goal)
+        return is_reached
 
 
 @lru_cache(maxsize=256)
-def _mixed(kind: Callable[..., Mixture], data: sp.Tuple, effort: int) -> arb:
-    with precision(BITS), suppress(UnableError, InputError):
-        return kind(data, effort).total()
-    return NAN
+def _progress(kind: Callable[[sp.Tuple], Curve], data: sp.Tuple) -> _Progress:
+    return _Progress(partial(kind, data))
 
 
-def narrowest(kind: Callable[..., Mixture], data: sp.Tuple, goal: int) -> arb:
-    coarse = _mixed(kind, data, 1)
-    if not coarse.is_finite() or coarse.rel_accuracy_bits() >= goal - 5:
-        return coarse
-    return max(coarse, _mixed(kind, data, 2), key=arb.rel_accuracy_bits)
+def narrowest(kind: Callable[[sp.Tuple], Curve], data: sp.Tuple, goal: int) -> arb:
+    """A ball with about that many bits, or the best that is found. A first few show whether there is a bound."""
+    known = _progress(kind, data)
+    if known.reaches(min(goal, FEW_BITS)):
+        known.reaches(goal)
+    if not known.best.is_finite():
+        raise UnableError(known.obstacle)
+    return known.best
 
 
 def filled_in(data: sp.Tuple, point: Point) -> sp.Tuple | None:
@@ -212,11 +154,11 @@ def _normalizer(node: Normalizer, point: Point, exact: bool) -> Value:
     if (data := filled_in(symbolic, point)) is None:
         return evaluate(value, point, exact)
     goal = ctx.prec - GUARD
-    is_enough = goal <= 28 and narrowest(Mixture, data, goal).rel_accuracy_bits() >= goal - 5
+    is_enough = goal <= FEW_BITS and _progress(Curve, data).reaches(goal)
     if not is_enough and not (value.has(sp.Integral) and value.has(Peak)):
         with suppress(UnableError):
             return evaluate(value, point, exact)
-    return evaluate(carrier, point) * narrowest(Mixture, data, goal)
+    return evaluate(carrier, point) * narrowest(Curve, data, min(goal, MOST_BITS))
 
 
 RULES[Normalizer] = _normalizer

@@ -7,7 +7,8 @@ from flint import arb, ctx, fmpq
 
 from ..errors import UnableError
 from .cumulants import Cumulant
-from .mixtures import BITS, Member, Mixture, filled_in, narrowest
+from .curves import Curve, Member
+from .mixtures import filled_in, narrowest
 from .nodes import TiltedMarginal, TiltedNormalizer
 from .posteriors import OpenEnd, Wall
 from .programs import RULES, Point, constant, evaluate
@@ -15,7 +16,7 @@ from .quadrature import GUARD, Part, Quadrature
 from .values import HALF, NAN, Value, exp, power, spread
 from .working import precision
 
-FEW_BITS, MOST_BITS, MOST_STEPS = 24, 40, 200
+BITS, FEW_BITS, MOST_BITS, MOST_STEPS = 128, 24, 40, 200
 
 
 @lru_cache(maxsize=16)
@@ -25,38 +26,41 @@ def _family(family: sp.Tuple) -> tuple[Cumulant, dict[int, OpenEnd | Wall]]:
         return cumulant, {1: Wall(cumulant) if cumulant.is_walled else OpenEnd(cumulant, 1), -1: OpenEnd(cumulant, -1)}
 
 
-class Tilts(Mixture):
+class Tilts(Curve):
     """The members are named by the natural parameter."""
 
-    def __init__(self, data: sp.Tuple, effort: int) -> None:
+    def __init__(self, data: sp.Tuple) -> None:
         family, walls, total, given, length = data
-        (self.cumulant, self.bounds), self.effort = _family(family), effort
+        self.cumulant, self.bounds = _family(family)
         self.mean, self.given, self.length = constant(total / given), int(given), int(length)
         self.ends, self.hull = (-sp.oo, family[-1]), [arb.neg_inf(), arb.pos_inf()]
         cuts = zip((-1, 1), walls, self.ends, strict=True)
         self.walls = {side: constant(wall) for side, wall, end in cuts if wall != end}  # where the range is cut short
 
     def marginal(self, bits: int) -> arb:
-        top = self._top()
+        top = self.top()
         return self._jeffreys(top, -1, bits, self.walls) + self._jeffreys(top, 1, bits, self.walls)
 
-    def total(self) -> arb:
-        """A wall beyond the prefix's estimate takes away at most the rise of L past it, as in `_beyond`."""
+    @precision(BITS)
+    def lost(self) -> arb:
+        """A wall beyond the prefix's estimate takes away at most the rise of L past it, as in a mixture's tail."""
         lost = arb(0)
         for side, wall in self.walls.items():
             if not (self.cumulant(arb(wall))[1] - self.mean) * side > 0:
                 return NAN
             start = (arb(wall).lower() if side > 0 else arb(wall).upper()).mid()
             lost += self._jeffreys(start, side, 0, {}) * arb(self.length - self.given).sqrt() / 2
-        return super().total() - lost.union(0)
+        return lost.union(0)
 
-    def _member(self, theta: Value) -> Member:
+    @precision(BITS)
+    def member(self, theta: Value) -> Member:
         return Member(theta, theta, *self.cumulant(theta)[:2])
 
     def _moved(self, natural: arb, step: arb) -> arb:
         return (natural + (step.min(-natural * 3 / 4) if self.cumulant.is_walled else step)).mid()
 
-    def _top(self) -> arb:
+    @precision(BITS)
+    def top(self) -> arb:
         """By Newton's method, in steps that are short for the Fisher information. Nothing rests on this."""
         natural = arb(self.cumulant.base)
         for _ in range(MOST_STEPS):
@@ -66,7 +70,8 @@ class Tilts(Mixture):
             natural = self._moved(natural, distance / (1 + abs(distance)).sqrt() / variance.sqrt())
         raise UnableError("No estimate was found for the prefix.")
 
-    def _tail(self, last: Member, end: sp.Expr) -> arb:
+    @precision(BITS)
+    def tail(self, last: Member, end: sp.Expr) -> arb:
         return self._jeffreys(last.theta, -1 if end is -sp.oo else 1, 0, {})
 
     def _posterior(self, natural: Value, exact: bool = False) -> Value:
@@ -98,7 +103,7 @@ class Tilts(Mixture):
 @lru_cache(maxsize=256)
 def _marginal(data: sp.Tuple, bits: int) -> arb:
     with precision(BITS):
-        return Tilts(data, 1).marginal(bits)
+        return Tilts(data).marginal(bits)
 
 
 def _tilted(node: TiltedMarginal | TiltedNormalizer, point: Point, exact: bool) -> Value:
@@ -108,7 +113,7 @@ def _tilted(node: TiltedMarginal | TiltedNormalizer, point: Point, exact: bool) 
     goal = ctx.prec - GUARD
     _family(data[0])  # a mixture would hide the reason for a refusal
     if isinstance(node, TiltedNormalizer):
-        return evaluate(carrier, point) * narrowest(Tilts, data, goal)
+        return evaluate(carrier, point) * narrowest(Tilts, data, min(goal, MOST_BITS))
     return evaluate(carrier, point) * _marginal(data, FEW_BITS if goal <= FEW_BITS else MOST_BITS)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import Peak, TiltedNormalizer
+from snmlsym.balls import CertifiedIntegral, Peak, TiltedNormalizer
 from snmlsym.errors import SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, symbols_of
 from snmlsym.exact.large import substituted
@@ -22,7 +22,7 @@ from snmlsym.search.integration import closed, is_nested
 from snmlsym.search.proofs import with_convolution, with_mixture
 
 MOST_LETTERS = 5000
-MOST_NESTED_STEPS, MOST_MIXED_STEPS = 3, 6
+MOST_NESTED_STEPS = 3
 MANY_OUTCOMES, LARGE_COUNT = 30, 1000
 
 
@@ -119,18 +119,29 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         )
     if steps.is_Integer and (weights := convolved(found, int(steps), s)):
         return found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
-    most, integrate = MOST_NESTED_STEPS, _over_outcomes
-    if one_step.has(Peak):  # nested integrals of it are out of reach, but a `Normalizer` has a few digits without them
-        is_mixable = (
-            one_step.has(TiltedNormalizer) or sample and found.means and found.means.ends and found.means.covers
-        )
-        most, integrate = MOST_MIXED_STEPS if is_mixable else 1, unevaluated
+    # Nested integrals of a maximum with no formula are out of reach.
+    most, integrate = (1, unevaluated) if one_step.has(Peak) else (MOST_NESTED_STEPS, _over_outcomes)
+    if steps.is_Integer and steps > most and (value := _by_mixture(found, sample, int(steps), s, one_step, region)):
+        return value
     if not steps.is_Integer or steps > most:
         raise UnableError(
             f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
             "ahead in this family. Use a nearer horizon, or SNML."
         )
     return _by_cases(lambda piece: found.normalizer(sample, int(steps), piece, integrate), found, region)
+
+
+def _by_mixture(
+    found: Likelihood, sample: Sequence[Point], steps: int, s: sp.Symbol, one_step: sp.Expr, region: Region
+) -> sp.Expr | None:
+    """The integral against the carrier's convolution, which is only named. Its digits come from a mixture."""
+    if not (one_step.has(TiltedNormalizer) or found.means and found.means.ends and found.means.covers):
+        return None
+    assert found.form is not None
+    carrier, (before,) = found.summary(sample, region)
+    best = Peak(found.form.exponent((before + s,), sp.Integer(len(sample) + steps)), found.model.space[-1][:3])
+    value = carrier * CertifiedIntegral(sp.exp(best) * sp.Function(f"h^*{steps}")(s), (s, -sp.oo, sp.oo))
+    return found.mixed(value, sample, steps, region)
 
 
 def _by_cases(value: Callable[[Region], sp.Expr], found: Likelihood, region: Region) -> sp.Expr:

@@ -1,18 +1,22 @@
 """The maximized likelihood, its normalizer and the Bayes marginal of a sample, each from its definition."""
 
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import product
 
 import sympy as sp
 
 from snmlsym.balls import Normalizer, TiltedMarginal, TiltedNormalizer
+from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
     Variable,
     cases,
+    is_infinite,
     remembered,
     require_analytic,
+    supremum,
 )
 from snmlsym.model.caps import capped_maximum, capped_posterior
 from snmlsym.model.integrators import Integrator, added, unevaluated
@@ -69,7 +73,11 @@ class Likelihood(Suprema):
         for whole in wholes:
             for piece, value in self.pieces([*sample, *future], whole, symbols):
                 parts.append(integrate(value * jacobian, symbols, piece) if value not in (0, sp.oo) else value)
-        return self._with_curve(added(parts), sample, steps, region)
+        value = added(parts)
+        nodes = value.atoms(sp.Sum, sp.Integral)
+        is_nested = any(len(node.limits) > 1 or node.function.has(sp.Sum, sp.Integral) for node in nodes)
+        is_hard = is_nested or (value != 0 and tilting(self.model, self.form, self.information))
+        return (is_hard and self.mixed(value, sample, steps, region)) or value
 
     def over_statistic(
         self,
@@ -88,21 +96,32 @@ class Likelihood(Suprema):
                 parts.append(value if value is sp.oo else integrate(weight * value, [total.symbol], piece))
         return carrier * added(parts)
 
-    def _with_curve(self, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr:
-        """With one parameter, nested integrals and sums can be enclosed from the cumulant alone."""
-        if sample and value != 0 and (tilts := tilting(self.model, self.form, self.information)):
-            return TiltedNormalizer(value, *tilts.of(*self.summary(sample, region), len(sample), len(sample) + steps))
-        nodes = value.atoms(sp.Sum, sp.Integral)
-        is_nested = any(len(node.limits) > 1 or node.function.has(sp.Sum, sp.Integral) for node in nodes)
-        if not (is_nested and sample and self.form and self.information and len(self.model.theta) == 1):
-            return value
+    def mixed(self, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
+        """With one parameter, a normalizer can be enclosed from the cumulant alone. This marks its value so."""
+        if not (sample and self.form and self.information and len(self.model.theta) == 1):
+            return None
+        carrier, total = self.summary(sample, region)
+        if tilts := tilting(self.model, self.form, self.information):
+            return TiltedNormalizer(value, *tilts.of(carrier, total, len(sample), len(sample) + steps))
         if not (self.means or (self.information.regular and len(self.model.spaces) == 1)):  # so that η is monotone
-            return value
-        (carrier, (total,)), (theta, lo, hi, *_) = self.summary(sample, region), self.model.space[-1]
+            return None
+        theta, lo, hi, *_ = self.model.space[-1]
         curve = *self.form.natural, self.form.cumulant, *(self.information.mean or ()), self.information.jeffreys
-        hull = self.means.region[-1][1:3] if self.means and self.means.covers else (-sp.oo, sp.oo)
-        data = sp.Tuple(sp.Lambda(theta, curve), (lo, hi), hull, total, len(sample), len(sample) + steps)
-        return Normalizer(value, carrier, data)
+        data = sp.Lambda(theta, curve), (lo, hi), self._hull, *total, len(sample), len(sample) + steps
+        return Normalizer(value, carrier, sp.Tuple(*data))
+
+    @cached_property
+    def _hull(self) -> Vector:
+        """Bounds on the one statistic."""
+        assert self.form is not None
+        model, (statistic,) = self.model, self.form.statistic
+        ends = list(self.means.region[-1][1:3] if self.means and self.means.covers else (-sp.oo, sp.oo))
+        for index, side in enumerate((-1, 1)):
+            with suppress(UnableError):
+                if is_infinite(ends[index]) and len(model.x) == 1:
+                    tops = (supremum(sp.exp(side * statistic), model.x, model.known.plus(*c)) for c in model.supports)
+                    ends[index] = side * sp.log(sp.Max(*tops))
+        return tuple(ends)
 
     def pieces(
         self, sample: Sequence[Point], region: Region, symbols: Sequence[sp.Symbol]

@@ -1,6 +1,7 @@
-"""Normalizers of one-parameter families with outcomes of several dimensions, against direct integration."""
+"""Normalizers of one-parameter families that come from a mixture, against direct integration."""
 
 import pickle
+from itertools import combinations_with_replacement
 
 import mpmath as mp
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import sympy as sp
 
 from snmlsym import NML, SNML, Family, check, enclose, shtarkov, verify
-from snmlsym.balls import Normalizer
+from snmlsym.balls import Normalizer, decimal
 from snmlsym.errors import UnableError
 
 PLUS, UNIT, COUNT = "(0, oo)", "(0, 1)", "0..oo"
@@ -81,6 +82,36 @@ def test_the_value_is_an_ordinary_expression():
     assert enclose(value.subs(u, 1), 4).overlaps(enclose(NML(REGRESSION, horizon=2).prob([(1, 1)], [(1, 1)]), 4))
 
 
-def test_more_digits_are_refused():
-    with pytest.raises(UnableError, match="digits"):
-        enclose(shtarkov(REGRESSION, 2, [(1, 1)]), 15)
+def test_von_mises_two_steps_ahead_to_22_digits():
+    """The trapezoid rule on the torus. Both outcomes enter by their cosines, so a quarter of it is enough."""
+    family = Family("exp(k*cos(x)) / (2*pi*besseli(0, k))", {"x": "(-pi, pi)"}, {"k": "R"})
+
+    def best(total):
+        kappa = mp.findroot(lambda k: mp.besseli(1, k) / mp.besseli(0, k) - total / 3, total * 0.7)
+        return mp.exp(kappa * total) / (2 * mp.pi * mp.besseli(0, kappa)) ** 3
+
+    with mp.workdps(26):
+        cosines = [mp.cospi((k + 0.5) / mp.mpf(30)) for k in range(30)]
+        pairs = combinations_with_replacement(cosines, 2)
+        expected = mp.fsum(best(u + v - 0.5) * (1 + (u != v)) for u, v in pairs) * (2 * mp.pi / 30) ** 2
+        assert mp.almosteq(mp.mpf(decimal(shtarkov(family, 3, [2 * sp.pi / 3]), 22)), expected, 1e-21)
+
+
+@pytest.mark.parametrize("steps, digits", [(2, 10), (8, 20), (100, 8)])
+def test_skellam_at_any_horizon(steps, digits):
+    """A sum of Skellam counts is a Skellam count."""
+    family = Family("exp(t*x - 2*cosh(t)) * besseli(abs(x), 2)", {"x": "-oo..oo"}, {"t": "R"})
+    n = steps + 3
+
+    def term(s):
+        tilt = mp.asinh(mp.mpf(s + 3) / (2 * n))
+        return mp.besseli(abs(s), 2 * steps) * mp.exp(tilt * (s + 3) - 2 * n * mp.cosh(tilt))
+
+    with mp.workdps(digits + 5):
+        expected = mp.fsum(map(term, range(-25 * n, 25 * n))) * mp.besseli(1, 2) ** 3
+        assert mp.almosteq(mp.mpf(decimal(shtarkov(family, n, [1, 1, 1]), digits)), expected, 10.0 ** (1 - digits))
+
+
+def test_a_horizon_that_needs_too_many_nodes_is_refused():
+    with pytest.raises(UnableError, match="horizon"):
+        enclose(shtarkov(REGRESSION, 10**6, [(1, 1)]), 15)

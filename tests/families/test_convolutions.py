@@ -105,10 +105,9 @@ def test_the_convolutions_alone():
         enclose(DensityConvolution(wave, decay, 1), 100)
 
 
-@pytest.mark.parametrize(("name", "steps"), [("von mises", 2), ("gamma shape", 40)])
-def test_what_is_out_of_reach_is_refused_at_once(name, steps):
+def test_what_is_out_of_reach_is_refused_at_once():
     with pytest.raises(UnableError, match="distribution of the statistic"):
-        shtarkov(family(name), steps + 1, given=[2])
+        shtarkov(family("von mises"), 3, given=[2])
 
 
 @pytest.mark.parametrize("copies", [R(3, 2), 0, sp.pi])

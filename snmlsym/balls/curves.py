@@ -1,0 +1,80 @@
+"""A one-parameter exponential family, with a prefix and a horizon, in the terms that a mixture takes."""
+
+from typing import NamedTuple
+
+import sympy as sp
+from flint import arb, fmpq
+
+from ..errors import UnableError
+from .nodes import Peak
+from .objectives import Objective
+from .programs import constant, evaluate, formula
+from .quadrature import GUARD
+from .values import Value, ball
+from .working import precision
+
+
+class Member(NamedTuple):
+    """The distribution at θ, which may be a disc, as the estimate of the samples with that mean."""
+
+    theta: Value
+    natural: Value
+    cumulant: Value
+    mean: Value
+
+    def exponent(self, mean: Value) -> Value:
+        """The log-likelihood per outcome. Among all members it is largest at the one with that mean."""
+        return self.natural * mean - self.cumulant
+
+
+def number(end: sp.Expr) -> arb:
+    return arb(float(end)) if end.is_infinite else ball(constant(end))
+
+
+class Curve:
+    """For a prefix of `given` outcomes with the statistic's mean `mean`, and for `length` outcomes in all.
+
+    L(θ) is the likelihood of a whole sample, and w(θ) that of its prefix, which is L(θ) with the rest integrated out.
+    """
+
+    def __init__(self, data: sp.Tuple) -> None:
+        curve, self.ends, hull, total, given, length = data
+        (self.theta,), (natural, cumulant, mean, self.prior) = curve.args
+        self.parts, self.weight = sp.Tuple(natural, cumulant, mean), natural * total - given * cumulant
+        self.mean, self.given, self.length = constant(total / given), int(given), int(length)
+        self.hull = [number((total + (length - given) * end) / length) for end in hull]  # of the whole sample's mean
+
+    def member(self, theta: Value) -> Member:
+        return Member(theta, *evaluate(self.parts, {self.theta: theta}))
+
+    def mass(self, node: Member) -> arb:
+        """w at the node."""
+        return ball(node.exponent(self.mean) * self.given).exp()
+
+    def ratio(self, node: Member, other: Member, mean: Value) -> Value:
+        """L(node) / L(other), for samples with that mean."""
+        return ((mean * (node.natural - other.natural) - (node.cumulant - other.cumulant)) * fmpq(self.length)).exp()
+
+    def side(self, node: Member) -> int:
+        """-1 or 1 if the mean of the node is below or above that of every sample."""
+        return (node.mean > self.hull[1]) - (node.mean < self.hull[0])
+
+    def is_reached(self, one: Member, other: Member) -> bool:
+        """Whether a sample's mean may lie between theirs."""
+        return abs(self.side(one) + self.side(other)) < 2
+
+    def tail(self, last: Member, end: sp.Expr) -> arb:
+        """The integral of w times Jeffreys' prior from there on."""
+        limits = self.theta, formula(last.theta.fmpq()), end
+        with precision(4 + GUARD):
+            return constant(sp.Integral(sp.exp(self.weight) * self.prior, limits))
+
+    def lost(self) -> arb:
+        """What a range that is shorter than `ends` takes from the normalizer."""
+        return arb(0)
+
+    def top(self) -> arb:
+        """Near the estimate of the prefix."""
+        if (top := Objective(Peak(self.weight, (self.theta, *self.ends))).search({})) is None:
+            raise UnableError("No estimate was found for the prefix.")
+        return top[0].mid()
