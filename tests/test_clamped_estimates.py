@@ -1,6 +1,6 @@
 """Estimates with no formula that reach an end of the parameters, or that compete with other peaks.
 
-Values come from mpmath: a golden-section search for each maximum, and quadrature or Euler-Maclaurin over the outcomes.
+Values come from mpmath or SciPy: a bounded search for each maximum, then quadrature or Euler-Maclaurin.
 """
 
 from math import lgamma
@@ -15,6 +15,7 @@ from snmlsym import NML, SNML, Bayes, Family, enclose, verify
 
 PLUS, UNIT = "(0,oo)", "(0,1)"
 GAMMA = "b^a*x^(a-1)*exp(-b*x)/gamma(a)"
+BETA, VON_MISES = "x^(a-1)*(1-x)^(b-1)/beta(a,b)", "exp(k*cos(x-m))/(2*pi*besseli(0,k))"
 HURDLE = ("Piecewise((w,Eq(x,0)),((1-w)*t^x/(-x*log(1-t)),True))", "0..oo", {"w": UNIT, "t": UNIT})
 # The density, its sets, a prefix, the next outcome, and its SNML probability.
 ROWS = {
@@ -30,6 +31,11 @@ ROWS = {
         1.5,
         0.36584517,
     ),
+    "gamma in a box": (GAMMA, PLUS, {"a": "[1,3]", "b": "[1/2,2]"}, [1, 5], 2, 0.19227393),
+    "gamma of rate 1 or less": (GAMMA, PLUS, {"a": PLUS, "b": "(0,1]"}, [1, 3], 2, 0.203567704),
+    "beta of shapes 1 or more": (BETA, UNIT, {"a": "[1,oo)", "b": "[1,oo)"}, [0.25, 0.5, 0.75], 0.4, 1.39046468),
+    "von Mises": (VON_MISES, "(-pi,pi)", {"m": "(-pi,pi)", "k": "(0,5]"}, [0, 1], 2, 0.06809553),
+    "Pareto with a mean": ("a*k^a/x^(a+1)", "[k,oo)", {"k": PLUS, "a": "(1,oo)"}, [1, 2], 3, 0.037794355),
     "hurdle": (*HURDLE, [0, 1, 3], 2, 0.10741065),
     "hurdle, on the boundary": (*HURDLE, [0, 1], 2, 0.05206943),
 }

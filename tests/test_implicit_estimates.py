@@ -13,7 +13,7 @@ from flint import arb
 from sympy import besseli, cos, cosh, erf, exp, factorial, gamma, log, oo, pi, sqrt
 
 from snmlsym import SNML, Bayes, Family, enclose, families, shtarkov, verify
-from snmlsym.balls import Peak, precision
+from snmlsym.balls import precision
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.programs import evaluate
 from snmlsym.balls.values import ball
@@ -173,9 +173,9 @@ def test_an_estimate_is_not_followed_past_the_end_of_its_range():
         return shtarkov(Family(density, {x: turn}, {b: turn, t: sp.Interval.open(0, top)}), 4, given=[-1, R(1, 2), 2])
 
     assert float(enclose(normalizer(3), 8)) == pytest.approx(0.0081675156738006, rel=1e-8)
-    (peak,) = normalizer(R(25497, 20000)).atoms(Peak)
+    (best,) = (node.function for node in normalizer(R(25497, 20000)).atoms(sp.Integral))
     with precision(128):
         near, across = (
-            evaluate(peak, dict.fromkeys(peak.free_symbols, Disc.around(arb(0.75), arb(r)))) for r in (0.0625, 0.25)
+            evaluate(best, dict.fromkeys(best.free_symbols, Disc.around(arb(0.75), arb(r)))) for r in (0.0625, 0.25)
         )
         assert ball(near).is_finite() and not ball(across).is_finite()

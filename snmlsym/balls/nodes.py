@@ -78,7 +78,16 @@ def certified(expr: sp.Expr) -> sp.Expr:
     return expr.replace(lambda node: type(node) in twins, lambda node: twins[type(node)](*node.args))
 
 
-class Peak(_Enclosed, sp.Expr):
+class _Real(_Enclosed, sp.Expr):
+    is_commutative = True
+    is_real = True
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols
+
+
+class Peak(_Real):
     """The value of f at a stationary point inside an open box: `Peak(f, (theta, low, high), ...)`.
 
     Whoever builds it vouches that every stationary point is the global maximum, so it prints as a supremum.
@@ -87,9 +96,6 @@ class Peak(_Enclosed, sp.Expr):
     >>> Peak(p * (1 - p), (p, 0, 1)).evalf(5)
     0.25000
     """
-
-    is_commutative = True
-    is_real = True
 
     def __new__(cls, function: sp.Expr, *limits: Any) -> "Peak":
         return super().__new__(
@@ -111,10 +117,6 @@ class Peak(_Enclosed, sp.Expr):
     @property
     def free_symbols(self) -> set[sp.Symbol]:
         return set().union(*(arg.free_symbols for arg in self.args)) - set(self.bound_symbols)
-
-    @property
-    def is_number(self) -> bool:
-        return not self.free_symbols
 
     def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> "Peak | None":
         if old.free_symbols & set(self.bound_symbols):
@@ -161,20 +163,13 @@ class Between(_Vouched, sp.Function):
     nargs = 3, 4
 
 
-class Normalizer(_Vouched, sp.Expr):
+class Normalizer(_Vouched, _Real):
     """`Normalizer(value, carrier, (Lambda(θ, (η, A, mean, prior)), ends, hull, total, given, length))` is the value.
 
     Whoever builds it vouches that this is the largest likelihood of `length` outcomes, integrated over all but the
     first `given`, which have that carrier and total statistic. The family is exponential, with θ between the ends, a
     monotone η, the statistic within the hull, and that Jeffreys prior.
     """
-
-    is_commutative = True
-    is_real = True
-
-    @property
-    def is_number(self) -> bool:
-        return not self.free_symbols
 
 
 class TiltedNormalizer(Normalizer):
@@ -189,18 +184,11 @@ class TiltedMarginal(Normalizer):
     """With such data, the value is vouched to be Jeffreys' marginal of the first `given` outcomes instead."""
 
 
-class Drift(_Enclosed, sp.Expr):
+class Drift(_Real):
     """`Drift(statistic, Lambda(θ, (A, *η)), parameter, reach)` is ∇c · (statistic - mean), for the c of `drifts.py`.
 
     Whoever builds it vouches that A is the cumulant of an exponential family within `reach` of the parameter.
     """
-
-    is_commutative = True
-    is_real = True
-
-    @property
-    def is_number(self) -> bool:
-        return not self.free_symbols
 
     def _sympystr(self, printer: Any) -> str:
         return f"drift({printer.stringify(self.args[0], ', ')})"

@@ -1,4 +1,4 @@
-"""Cut a range of integration at the kinks and singular points of the integrand, where these have formulas."""
+"""Cut a range of integration at the kinks and singular points of the integrand."""
 
 from collections.abc import Iterator
 from functools import cmp_to_key
@@ -7,6 +7,7 @@ from itertools import pairwise
 import sympy as sp
 
 from ..errors import InputError, UnableError
+from .brackets import stretches
 from .programs import constant, normal
 from .values import ball, sign
 
@@ -112,6 +113,11 @@ def pieces(f: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Piece]:
         try:
             points = _changes(g, x, (a, b))
         except (UnableError, InputError):
+            if branches and (found := stretches(g, x, a, b)):
+                gaps = [(f, low, high) for low, high, side in found if not side]
+                known = [(f.xreplace({node: branches[side > 0]}), low, high) for low, high, side in found if side]
+                others = (f, a, found[0][0]), *known, (f, found[-1][1], b)
+                return gaps + [piece for h, *ends in others if order(*ends) for piece in pieces(h, x, *ends)]
             # A quotient such as x / (exp(x) - 1) has its removable singularity at 0 far more often than elsewhere.
             points, branches = [sp.S.Zero] if g.is_Add and g.subs(x, 0) == 0 or g.is_Function else [], ()
         try:

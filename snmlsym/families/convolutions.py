@@ -27,20 +27,21 @@ from snmlsym.exact import (
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.families.laplace import Part, inverted_power
 from snmlsym.model import Likelihood, Model
+from snmlsym.model.structure import Weight
 
 MOST_STEPS, MOST_DENSITIES = 30, 8
 
 
 @remembered
-def convolved(found: Likelihood, steps: int, s: sp.Symbol) -> list[tuple[Variable, sp.Expr]]:
+def convolved(found: Likelihood, steps: int, s: sp.Symbol) -> list[Weight]:
     """Disjoint ranges of s within the hull of the sums, each with its density or its masses. Empty if not found."""
     model, form, means = found.model, found.form, found.means
     if form is None or means is None or len(means.symbols) > 1 or steps > MOST_STEPS:
         return []
     with suppress(UnableError):
-        return list(_disjoint(inverted_power(model, form, steps, s), s, model))
+        return [(Region([span]), weight) for span, weight in _disjoint(inverted_power(model, form, steps, s), s, model)]
     with suppress(UnableError):
-        return list(_from_carrier(found, steps, s))
+        return [(Region([span]), weight) for span, weight in _from_carrier(found, steps, s)]
     return []
 
 

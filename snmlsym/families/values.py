@@ -12,6 +12,7 @@ from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is
 from snmlsym.exact.large import substituted
 from snmlsym.families.convolutions import convolved
 from snmlsym.families.presumptions import presume
+from snmlsym.families.saddles import saddle_weight
 from snmlsym.families.sums import Sums, sums
 from snmlsym.logic.mixtures import Mixture
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
@@ -119,6 +120,8 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         )
     if steps.is_Integer and (weights := convolved(found, int(steps), s)):
         return found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
+    if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
+        return found.over_statistic([pair], sample, steps, region, partial(closed, depth=1))
     # Nested integrals of a maximum with no formula are out of reach.
     most, integrate = (1, unevaluated) if one_step.has(Peak) else (MOST_NESTED_STEPS, _over_outcomes)
     if steps.is_Integer and steps > most and (value := _by_mixture(found, sample, int(steps), s, one_step, region)):

@@ -11,7 +11,6 @@ from snmlsym.balls import Normalizer, TiltedMarginal, TiltedNormalizer
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
-    Variable,
     cases,
     is_infinite,
     remembered,
@@ -23,7 +22,7 @@ from snmlsym.model.integrators import Integrator, added, unevaluated
 from snmlsym.model.model import Point, fresh
 from snmlsym.model.polar import polar
 from snmlsym.model.polytopes import polytope_marginal
-from snmlsym.model.structure import Vector
+from snmlsym.model.structure import Vector, Weight
 from snmlsym.model.suprema import Effort, Suprema, with_least_effort
 from snmlsym.model.tilts import tilting
 
@@ -81,19 +80,19 @@ class Likelihood(Suprema):
 
     def over_statistic(
         self,
-        weights: Sequence[tuple[Variable, sp.Expr]],
+        weights: Sequence[Weight],
         sample: Sequence[Point],
         steps: sp.Expr,
         region: Region,
         integrate: Integrator,
     ) -> sp.Expr:
         """The outcomes to come matter only through the sum of their statistics, whose carrier has these pieces."""
-        carrier, (before,) = self.summary(sample, region)
+        carrier, before = self.summary(sample, region)
         parts = []
         for total, weight in weights:
-            best = partial(self.peak, (before + total.symbol,), steps + len(sample))
-            for piece, value in with_least_effort(best, region.plus(total), [total.symbol]):
-                parts.append(value if value is sp.oo else integrate(weight * value, [total.symbol], piece))
+            best = partial(self.peak, tuple(map(sp.Add, before, total.symbols)), steps + len(sample))
+            for piece, value in with_least_effort(best, region.plus(*total), total.symbols):
+                parts.append(value if value is sp.oo else integrate(weight * value, total.symbols, piece))
         return carrier * added(parts)
 
     def mixed(self, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:

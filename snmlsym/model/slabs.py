@@ -1,59 +1,125 @@
-"""The largest log-likelihood per outcome, where several parameters have no formula and one of them is restricted.
+"""The largest log-likelihood per outcome, where several parameters have no formula and some of them are restricted.
 
-Let that one, θ, fix a natural parameter alone, so that its ends are parallel hyperplanes. By concavity, a point on an
-end is then the maximum if it is stationary there and the score of θ points outward. Otherwise the maximum is a
-stationary point. It is sought a little past the ends too, so that it can be certified as it reaches them.
+Let each of those fix a natural parameter alone, so that the ends are hyperplanes. By concavity, a point is then the
+maximum if the scores of the parameters on an end point outward, and the others vanish. A stationary point is sought
+past the ends too, so that it can be certified as it reaches them.
+
+The same goes for a parameter beside an angle, whose values are nested ellipses.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
 import sympy as sp
 
-from snmlsym.exact import Region, Variable, is_analytic, normal, require, resolved, sign, symbols_of
+from snmlsym.exact import Region, Variable, is_analytic, normal, require, resolved, settled, sign, symbols_of
+from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.linear import determinant
+from snmlsym.exact.maxima import is_circle
 from snmlsym.model.model import Model
-from snmlsym.model.stationary import solution, stationary_value
+from snmlsym.model.stationary import at_best_angle, fenced_peak, solution, stationary_value
 from snmlsym.model.structure import Form, Vector
 
 _MARGINS = (sp.Rational(1, 4), sp.Rational(1, 64), sp.Rational(1, 4096))
+_NO_FORMULA = "the estimate at an end of the parameters has no formula"
+
+Regime = tuple[sp.Expr, sp.Basic]  # a value, and where it holds
 
 
-def slabs(model: Model, form: Form) -> Iterator[tuple[Variable, Variable]]:
-    """Such a parameter's range, and a wider one on which the family goes on. By Landau's theorem, A is its cumulant."""
-    space, theta = model.space, set(model.theta)
-    if any(variable.outer for variable in space.only(theta)):
+class Slab(NamedTuple):
+    """A parameter's range, and a wider one on which the family goes on. By Landau's theorem, A is its cumulant."""
+
+    own: Variable
+    wide: Variable
+
+    @property
+    def walls(self) -> dict[int, sp.Expr]:
+        """The ends that restrict it, by their sides."""
+        return {side: self.own[k] for side, k in ((-1, 1), (1, 2)) if self.own[k] != self.wide[k]}
+
+
+def _is_flat(theta: sp.Symbol, model: Model, form: Form) -> bool:
+    return any(symbols_of(part) & set(model.theta) == {theta} for part in form.natural)
+
+
+def slabs(model: Model, form: Form) -> list[Slab]:
+    box = model.space.only(model.theta)
+    has_angle = len(box) == 2 and any(map(is_circle, box))
+    chosen = [v for v in box if _is_flat(v.symbol, model, form) or (has_angle and not is_circle(v))]
+    return list(restrictions(model, form, chosen))
+
+
+def restrictions(model: Model, form: Form, variables: Iterable[Variable]) -> Iterator[Slab]:
+    """The ranges among these past which the family goes on, with a regular natural parameter."""
+    space = model.space
+    if any(variable.outer for variable in space.only(model.theta)):
         return
-    tilts = [[normal(part.diff(one), space) for part in form.natural] for one in model.theta]
-    jacobian = determinant(tilts, space)
+    jacobian = determinant([[normal(part.diff(one), space) for part in form.natural] for one in model.theta], space)
 
     def goes_on(variable: Variable) -> bool:
         wider = space.replaced(variable)
         is_smooth = all(is_analytic(part, wider) for part in (*form.natural, form.cumulant, jacobian))
         return is_smooth and 0 not in sign(jacobian, wider)
 
-    for variable in space.only(theta):
+    for variable in variables:
         wide = variable
         for end, side in ("lo", -1), ("hi", 1):
-            moved = (wide._replace(**{end: getattr(variable, end) + side * margin}) for margin in _MARGINS)
+            here = getattr(variable, end)
+            margins = (sp.oo, *[abs(here)] * bool((side * here).is_negative), *_MARGINS)  # it may go on up to 0
+            moved = (wide._replace(**{end: here + side * margin}) for margin in margins)
             wide = next((one for one in moved if one != wide and goes_on(one)), wide)
-        if wide != variable and any(symbols_of(part) & theta == {variable.symbol} for part in form.natural):
-            yield variable, wide
+        if wide != variable:
+            space = space.replaced(wide)
+            yield Slab(variable, wide)
 
 
-def slab_value(model: Model, form: Form, own: Variable, wide: Variable, mean: Vector, region: Region) -> sp.Expr:
-    theta, exponent, branches = own.symbol, form.exponent(mean, sp.S.One), []
-    for end, beyond, outward in zip(own[1:3], wide[1:3], (-1, 1), strict=True):
-        if end != beyond:
-            value, score = (part.xreplace({theta: end}) for part in (exponent, exponent.diff(theta)))
-            others = model.space.only(model.theta).without(theta)
-            for other in others:
-                whole = region.plus(*others)
-                root = solution(value.diff(other.symbol), other, whole, whole)
-                require(root is not None, "the estimate at an end of the parameters has no formula")
-                value, score = sp.Tuple(value, score).xreplace({other.symbol: root})
-                others = others.without(other.symbol)
-            branches.append((normal(value, region), outward * normal(score, region) >= 0))
-    sets = dict(model.parameters) | {theta: sp.Interval.open(wide.lo, wide.hi)}
-    inner = stationary_value(replace(model, parameters=tuple(sets.items())), form, None, mean, region)
-    return resolved(sp.Piecewise(*branches, (inner, True)), region)
+def widened(model: Model, found: Iterable[Slab]) -> Model:
+    sets = dict(model.parameters) | {wide.symbol: sp.Interval.open(wide.lo, wide.hi) for _, wide in found}
+    return replace(model, parameters=tuple(sets.items()))
+
+
+def slab_value(model: Model, form: Form, found: Sequence[Slab], mean: Vector, region: Region) -> sp.Expr:
+    wider = widened(model, found)
+    exponent, box = form.exponent(mean, sp.S.One), wider.space.only(model.theta)
+    if len(box) == 2 and (angle := next(filter(is_circle, box), None)):
+        profile = at_best_angle(exponent, angle, region.plus(*box))
+        require(profile is not None, "the best angle has no formula")
+        exponent, box = profile, box.without(angle.symbol)
+
+    def regime(sides: tuple[int, ...]) -> Regime:
+        """The value with each parameter at that end of its slab, or free for 0, and when that is the maximum."""
+        ends = {slab.own.symbol: slab.walls[side] for slab, side in zip(found, sides, strict=True) if side}
+        gaps: list[sp.Expr] = []
+        for slab, side in zip(found, sides, strict=True):
+            theta = slab.own.symbol
+            inward = (outward * (end - theta) for outward, end in slab.walls.items())
+            gaps += [side * exponent.diff(theta).xreplace(ends)] if side else inward
+        return _on_face(wider, form, exponent.xreplace(ends), gaps, box.without(*ends), region)
+
+    choices = (sides for sides in product(*((*slab.walls, 0) for slab in found)) if any(sides))
+    inner = stationary_value(wider, form, None, mean, region)
+    return resolved(sp.Piecewise(*map(regime, choices), (inner, True)), region)
+
+
+def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], box: Region, region: Region) -> Regime:
+    """The exponent at its stationary point, and the condition that no gap is negative there."""
+    for other in box:
+        whole = region.plus(*box)
+        if (root := solution(with_gammas_related(exponent).diff(other.symbol), other, whole, whole)) is not None:
+            exponent, *gaps = sp.Tuple(exponent, *gaps).xreplace({other.symbol: root})
+            box = box.without(other.symbol)
+    if not box:
+        return normal(exponent, region), sp.And(*(normal(gap, region) >= 0 for gap in gaps))
+    other, whole = box[0], region.plus(*box)
+    require(len(box) == 1 and all(_is_flat(theta, model, form) for theta in model.theta), _NO_FORMULA)
+
+    def signed(gap: sp.Expr) -> sp.Expr:
+        """The score at the root of a monotone gap tells on which side of it the estimate lies."""
+        root = solution(gap, other, whole, whole)
+        require(root is not None, _NO_FORMULA)
+        slope = settled(normal(gap.diff(other.symbol), whole), whole, strict=True)
+        return normal(slope * exponent.diff(other.symbol).xreplace({other.symbol: root}), region)
+
+    return fenced_peak(model, form, exponent, box), sp.And(*(signed(gap) >= 0 for gap in gaps))

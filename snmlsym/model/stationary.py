@@ -42,22 +42,29 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
         return peak
     for variable in box:  # a score equation that can be solved leaves one unknown fewer
         score, whole = exponent.diff(variable.symbol), region.plus(*box)
-        # An angle peaks at a stationary point. The end of another range of that length would leave a curved family.
-        if len(box) > 1 and is_circle(variable) and is_zero(score + score.diff(variable.symbol, 2), whole):
-            with suppress(UnableError):
-                exponent = normal(sp.log(at_best_end(sp.exp(exponent), variable.symbol, whole)), whole)
-                box = box.without(variable.symbol)
+        if len(box) > 1 and (profile := at_best_angle(exponent, variable, whole)) is not None:
+            exponent, box = profile, box.without(variable.symbol)
         elif len(box) > 1 and (root := solution(score, variable, whole, whole)) is not None:
             surds = (part.base for part in normal(root, whole).atoms(sp.Pow) if not part.exp.is_Integer)
             if any(base.is_Add and base.has(*box.symbols) for base in surds):  # they cost more than an unknown
                 continue
             box = box.without(variable.symbol)
             exponent = sp.Add(*terms(normal(exponent.xreplace({variable.symbol: root}), region.plus(*box))))
-    peak = partial(_fenced_peak, _fences(model, form) if means is None else {})
+    peak = partial(fenced_peak, model, form if means is None else None)
     return (len(model.x) > 1 and _apart(exponent, box, model, peak)) or peak(exponent, box)
 
 
-def _fenced_peak(fences: dict[sp.Symbol, sp.Expr], exponent: sp.Expr, box: Region) -> sp.Expr:
+def at_best_angle(exponent: sp.Expr, variable: Variable, whole: Region) -> sp.Expr | None:
+    """An angle peaks at a stationary point. The end of another range of that length would leave a curved family."""
+    with suppress(UnableError):
+        if is_circle(variable) and is_zero(exponent.diff(variable.symbol) + exponent.diff(variable.symbol, 3), whole):
+            return normal(sp.log(at_best_end(sp.exp(exponent), variable.symbol, whole)), whole)
+    return None
+
+
+def fenced_peak(model: Model, form: Form | None, exponent: sp.Expr, box: Region) -> sp.Expr:
+    """Without a form, the estimate is known to stay in the box."""
+    fences = _fences(model, form) if form else {}
     return Peak(exponent + sum(fences.get(theta, 0) for theta in box.symbols), *(variable[:3] for variable in box))
 
 

@@ -8,6 +8,7 @@ from snmlsym.exact import Region, Variable
 from snmlsym.exact.large import substituted
 
 Vector = tuple[sp.Expr, ...]
+Weight = tuple[Region, sp.Expr]  # values of the sum of the statistics, and the carrier's convolution on them
 
 
 def dot(left: Vector, right: Vector) -> sp.Expr:
@@ -71,9 +72,9 @@ class Convolution(NamedTuple):
     total: Variable
     density: sp.Expr
 
-    def of(self, steps: sp.Expr, total: sp.Symbol) -> tuple[Variable, sp.Expr]:
+    def of(self, steps: sp.Expr, total: sp.Symbol) -> Weight:
         names = {self.length.symbol: steps, self.total.symbol: total}
-        return self.total.substituted(names), substituted(self.density, names)
+        return Region([self.total.substituted(names)]), substituted(self.density, names)
 
 
 class Face(NamedTuple):

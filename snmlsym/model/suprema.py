@@ -31,12 +31,12 @@ from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
-from snmlsym.model.slabs import slab_value, slabs
+from snmlsym.model.slabs import Slab, slab_value, slabs
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector
 from snmlsym.model.tilts import tilting
 from snmlsym.model.unimodal import at_peak
-from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face
+from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face, singular_ends
 
 _LENGTH = sp.Dummy("t", real=True)
 
@@ -72,7 +72,10 @@ class Suprema(Samples):
         jumps = expr.has(sp.Piecewise, sp.sign)
         spaces = [space.only(self.model.theta) for space in (self.model.closed_spaces if jumps else self.model.spaces)]
         climb = at_peak if effort is Effort.IMPLICIT else at_best_end
-        inward = partial(sorted, key=lambda variable: variable.symbol == last or is_circle(variable))
+        edges = {last}.union(
+            *(variable.outer for cell in self.model.cells for variable in cell.region.only(self.model.x))
+        )
+        inward = partial(sorted, key=lambda variable: variable.symbol in edges or is_circle(variable))
         spaces = [space if any(v.outer for v in space) else Region(inward(space)) for space in spaces]
 
         def over(space: Region) -> sp.Expr:
@@ -103,9 +106,9 @@ class Suprema(Samples):
                 self._is_unrestricted or tilting(self.model, self.form, self.information)
             ):
                 return self._stationary(mean, length, region)
-            if effort is Effort.IMPLICIT and self._slab:
+            if effort is Effort.IMPLICIT and self._slabs:
                 with suppress(UnableError):
-                    return sp.exp(length * slab_value(self.model, self.form, *self._slab, mean, region))
+                    return sp.exp(length * slab_value(self.model, self.form, self._slabs, mean, region))
             return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort)
         clamped = [
             (exponential(end.natural * total[0] - length * end.cumulant), end.side * (mean[0] - end.mean))
@@ -119,7 +122,10 @@ class Suprema(Samples):
                 if is_edge and 0 in sign(mean[0] - end.mean, region):
                     branches.append((self._boundary((end.mean,), length, region), sp.Eq(mean[0], end.mean)))
             if clamped and self.conjugate is None and symbols_of(mean[0]) and not self.model.is_lattice:
-                return sp.Piecewise(*branches, (self._inner_near_kinks(mean[0], length, region), True))
+                value = bounded_at_kinks(
+                    self.means, self._inner_mean, lambda at: self._inner((at,), length, region), mean[0], length
+                )
+                return sp.Piecewise(*branches, (value, True))
             return sp.Piecewise(*branches, (self._inner(mean, length, region), True))
         for value, beyond in clamped:
             if settled(beyond, region) >= 0:
@@ -165,13 +171,13 @@ class Suprema(Samples):
         space, parts = self.model.space, sp.Tuple(*self.form.natural, self.form.cumulant)
         faces = (Variable.point(v.symbol, end) for v in space.only(self.model.theta) for end in v[1:3] if end.is_finite)
         goes_on = (all(is_analytic(part, space.replaced(face)) for part in parts) for face in faces)
-        return any(map(is_circle, space)) or not any(goes_on)
+        return not self._slabs if any(map(is_circle, space)) else not any(goes_on)
 
     @cached_property
-    def _slab(self) -> tuple[Variable, Variable] | None:
+    def _slabs(self) -> list[Slab]:
         assert self.form is not None
         is_full = self.information and self.information.regular and len(self.model.spaces) == 1 < len(self.model.theta)
-        return next(slabs(self.model, self.form), None) if is_full and self.model.where is sp.true else None
+        return slabs(self.model, self.form) if is_full and self.model.where is sp.true else []
 
     @cached_property
     def _closed_peak(self) -> sp.Expr:
@@ -180,9 +186,11 @@ class Suprema(Samples):
         return normal(sp.exp(_LENGTH * self.conjugate), self.means.region.plus(Variable(_LENGTH, sp.S.Zero, sp.oo)))
 
     def _inner(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
-        if self.form and self.means and self.means.ends and self.conjugate is None:
+        is_integrated = symbols_of(mean[0]) and not self.model.is_lattice
+        if self.form and self.means and self.means.ends and self.conjugate is None and is_integrated:
+            ends = singular_ends(self.model, self.form, self.means)
             return bounded_near_walls(
-                self.model, self.form, self.means, lambda at: self._stationary((at,), length, region), mean[0], length
+                ends, self._inner_mean, lambda at: self._stationary((at,), length, region), mean[0], length
             )
         if self.means is None or self.conjugate is None:
             return self._stationary(mean, length, region)
@@ -190,11 +198,12 @@ class Suprema(Samples):
         require(not value.has(sp.nan), "the formula for the maximum has no value on the boundary")
         return value
 
-    def _inner_near_kinks(self, mean: sp.Expr, length: sp.Expr, region: Region) -> sp.Expr:
-        assert self.means and self.information and self.information.mean
+    @cached_property
+    def _inner_mean(self) -> sp.Expr:
+        """That of a member with one parameter, at no special value. A chord ends there."""
+        assert self.information and self.information.mean
         theta = self.model.space[-1]
-        inner = self.information.mean[0].xreplace({theta.symbol: theta.inside(sp.Rational(7, 5))})  # no special value
-        return bounded_at_kinks(self.means, inner, lambda at: self._inner((at,), length, region), mean, length)
+        return self.information.mean[0].xreplace({theta.symbol: theta.inside(sp.Rational(7, 5))})
 
     def _by_formula(self, mean: Vector, length: sp.Expr) -> sp.Expr:
         assert self.means is not None

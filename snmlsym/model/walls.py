@@ -13,7 +13,7 @@ NEAR = sp.Rational(1, 32)  # the share of the edge within which only bounds are 
 
 
 @remembered
-def _singular_ends(model: Model, form: Form, means: Means) -> list[End]:
+def singular_ends(model: Model, form: Form, means: Means) -> list[End]:
     """The ends that clamp, and at which the cumulant may not be analytic. It is where the statistic is bounded."""
     clamping, theta = [end for end in means.ends if end.clamps], model.space[-1]
     cells = (model.known.plus(*(v._replace(closed=(True, True)) for v in cell)) for cell in model.supports)
@@ -25,12 +25,12 @@ def _singular_ends(model: Model, form: Form, means: Means) -> list[End]:
 
 
 def bounded_near_walls(
-    model: Model, form: Form, means: Means, peak: Callable[[sp.Expr], sp.Expr], mean: sp.Expr, length: sp.Expr
+    ends: list[End], inner: sp.Expr, peak: Callable[[sp.Expr], sp.Expr], mean: sp.Expr, length: sp.Expr
 ) -> sp.Expr:
-    """The maximum `peak(mean)`, for a mean that is not clamped, with a bound near each singular end."""
+    """The maximum `peak(mean)`, for a mean that is not clamped, with a bound near each of these singular ends."""
     value, branches = peak(mean), []
-    for end in _singular_ends(model, form, means) if symbols_of(mean) and not model.is_lattice else ():
-        wall, rise, margin = _chord(end, means.region[-1].inside(), peak, mean, length)
+    for end in ends:
+        wall, rise, margin = _chord(end, inner, peak, mean, length)
         branches.append((wall + Capped(value - wall, rise), margin > 0))
     return sp.Piecewise(*branches, (value, True))
 

@@ -332,3 +332,14 @@ def test_an_inner_variable_may_have_the_name_of_an_outer_one():
 def test_a_rapid_sum_needs_a_run_of_integers(ends):
     with pytest.raises((InputError, UnableError)):
         enclose(RapidSum(exp(-(x**2)), (x, *ends)))
+
+
+@pytest.mark.parametrize("shift", [2, 3, 7])
+def test_kinks_with_no_formula(shift):
+    """x - log x takes the value twice, on either side of 1."""
+    x = sp.Symbol("x")
+    value = sp.Integral(abs(x - sp.log(x) - shift) * sp.exp(-x), (x, 0, sp.oo))
+    with mpmath.workdps(40):
+        kinks = [-mpmath.lambertw(-mpmath.exp(-shift), k).real for k in (0, -1)]
+        expected = mpmath.quad(lambda u: abs(u - mpmath.log(u) - shift) * mpmath.exp(-u), [0, *kinks, mpmath.inf])
+        assert mpmath.almosteq(mpmath.mpf(enclose(value, 30).mid().str(35, radius=False)), expected, 1e-29)

@@ -11,7 +11,11 @@ import sympy as sp
 from snmlsym import NML, Family, enclose, shtarkov
 from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, precision
 from snmlsym.errors import InputError, LimitError, UnableError
+from snmlsym.exact import Region
 from snmlsym.families.convolutions import convolved
+from snmlsym.families.saddles import saddle_weight
+from snmlsym.search.analysis import analysis, likelihood
+from snmlsym.search.integration import closed
 
 R, s = sp.Rational, sp.Symbol("s", real=True)
 LINE, POSITIVE, UNIT = "(-oo, oo)", "(0, oo)", "(0, 1)"
@@ -71,7 +75,7 @@ def test_the_law_of_the_sum_has_mass_one(name):
     found = family(name)._likelihood
     at = {found.model.theta[0]: R(1, 3)}
     tilt, total = sp.exp(found.form.exponent((s,), sp.Integer(3))).xreplace(at), 0
-    for (_, lo, hi, _, integer), weight in convolved(found, 3, s):
+    for ((_, lo, hi, _, integer),), weight in convolved(found, 3, s):
         total += (sp.Sum if integer or lo == hi else sp.Integral)(weight * tilt, (s, lo, hi))
     close(total, 1, 12)
 
@@ -114,3 +118,31 @@ def test_what_is_out_of_reach_is_refused_at_once():
 def test_a_gumbel_convolution_needs_a_whole_number_of_copies(copies):
     with pytest.raises(InputError, match="positive integer"):
         enclose(GumbelConvolution(copies, 0), 5)
+
+
+GAUSSIAN = "exp(-(x - m)^2/(2*v))/sqrt(2*pi*v)", {"x": LINE}
+WALD = "sqrt(v/(2*pi*x^3))*exp(-v*(x - m)^2/(2*m^2*x))", {"x": POSITIVE}
+
+
+@pytest.mark.parametrize(
+    ("declared", "means", "prefix", "steps", "expected", "error"),
+    [
+        (WALD, POSITIVE, [1, 3], 2, 0.14293096, 1e-6),
+        (WALD, POSITIVE, [1, 3], 4, 0.21877, 1e-3),
+        (GAUSSIAN, "[0, oo)", [0, 3], 2, 0.0532299, 1e-4),
+        (GAUSSIAN, "[0, oo)", [0, 3], 4, 0.07959, 1e-3),
+    ],
+)
+def test_two_statistics(declared, means, prefix, steps, expected, error):
+    """Against 2**21 Sobol points over the outcomes themselves."""
+    value = shtarkov(Family(*declared, {"m": means, "v": POSITIVE}), len(prefix) + steps, prefix)
+    assert float(value) == pytest.approx(expected, rel=error)
+
+
+@pytest.mark.parametrize("steps", [2, 3, 7])
+def test_two_statistics_agree_with_the_step_ratios(steps):
+    gaussian = Family(*GAUSSIAN, {"m": LINE, "v": POSITIVE})
+    found, prefix = likelihood(analysis(gaussian.model)), [(R(0),), (R(3),)]
+    weight = saddle_weight(found, R(steps), Region())
+    value = found.over_statistic([weight], prefix, R(steps), Region(), closed)
+    assert enclose(value, 15).overlaps(enclose(shtarkov(gaussian, 2 + steps, [0, 3]), 15))

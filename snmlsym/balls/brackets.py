@@ -1,0 +1,70 @@
+"""Where a function whose roots have no formula keeps its sign. Bisecting a whole integrand would cost far more."""
+
+from contextlib import suppress
+from itertools import pairwise
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+
+from ..errors import InputError, UnableError
+from .programs import constant, evaluate, formula
+from .quadrature import expansion
+from .values import ball, sign
+
+_SMOOTH = sp.exp, sp.log, sp.sin, sp.cos, sp.polygamma, sp.besseli
+_STARTS = 2**4, 2**8
+
+Stretch = tuple[sp.Expr, sp.Expr, int]  # two ends and the sign between them, which is 0 in a tiny gap around a root
+
+
+def stretches(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]:
+    """Adjacent stretches between a and b: towards an infinite end, or else around a root. There may be none."""
+    has_binders = g.atoms(sp.Tuple)
+    if has_binders or not all(isinstance(node, _SMOOTH) for node in g.atoms(sp.Function) if node.has(x)):
+        return []
+    return _tail(g, x, a, b) or _around_root(g, x, _samples(a, b))
+
+
+def _sign(g: sp.Expr, x: sp.Symbol, value: fmpq | arb) -> int:
+    """0 if it is not known."""
+    with suppress(InputError, UnableError):
+        return sign(evaluate(g, {x: ball(value)})) or 0
+    return 0
+
+
+def _tail(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]:
+    for start in _STARTS if b is sp.oo else ():
+        series = expansion(lambda z, exact: evaluate(g, {x: z}, exact), start, 4)
+        if series is not None and (side := sign(series)) and (a is -sp.oo or constant(a) < start):
+            return [(sp.Integer(start), b, side)]
+    return []
+
+
+def _around_root(g: sp.Expr, x: sp.Symbol, places: list[fmpq]) -> list[Stretch]:
+    """A change of sign between two samples is narrowed down, and holds for as far as the slope is seen to."""
+    for low, high in pairwise(places):
+        if (slope := _sign(g, x, high)) and _sign(g, x, low) == -slope:
+            reach, derivative = high - low, g.diff(x)
+            for _ in range(ctx.prec // 2):
+                middle = (2 * low + 3 * high) / 5  # seldom a root
+                low, high = (low, middle) if _sign(g, x, middle) == slope else (middle, high)
+            low, high = (arb(end).mid().fmpq() for end in (2 * low - high, 2 * high - low))
+            while _sign(g, x, high) == slope == -_sign(g, x, low) and (reach := reach / 2) > high - low:
+                start, stop = low - reach, high + reach
+                if places[0] < start and stop < places[-1] and _sign(derivative, x, arb(start).union(stop)) == slope:
+                    ends = pairwise(map(formula, (start, low, high, stop)))
+                    return [(*pair, side) for pair, side in zip(ends, (-slope, 0, slope), strict=True)]
+    return []
+
+
+def _samples(a: sp.Expr, b: sp.Expr) -> list[fmpq]:
+    """Points strictly between the ends, which crowd towards a finite one."""
+    low, high = (None if end.is_infinite else ball(constant(end)) for end in (a, b))
+    steps = [arb(2) ** k for k in range(-12, 13)]
+    if low is not None and high is not None:
+        points = [(low + high * step) / (1 + step) for step in steps]
+    else:
+        origin = next((end for end in (low, high) if end is not None), 0)
+        points = [origin + side * step for side, end in ((-1, low), (1, high)) if end is None for step in steps]
+    inner = (p for p in map(arb.mid, points) if (low is None or low < p) and (high is None or p < high))
+    return sorted(map(arb.fmpq, inner))
