@@ -10,7 +10,7 @@ from .nodes import Peak
 from .objectives import Objective
 from .programs import constant, evaluate, formula
 from .quadrature import GUARD
-from .values import Value, ball
+from .values import Value, ball, divide
 from .working import precision
 
 
@@ -39,13 +39,16 @@ class Curve:
 
     def __init__(self, data: sp.Tuple) -> None:
         curve, self.ends, hull, total, given, length = data
-        (self.theta,), (natural, cumulant, mean, self.prior) = curve.args
-        self.parts, self.weight = sp.Tuple(natural, cumulant, mean), natural * total - given * cumulant
+        (self.theta,), (natural, cumulant, self.prior) = curve.args
+        self._natural, self.weight = sp.Tuple(natural, natural.diff(self.theta)), natural * total - given * cumulant
+        self._cumulant = Objective(Peak(cumulant, (self.theta, *self.ends)))  # it bridges removable singularities
         self.mean, self.given, self.length = constant(total / given), int(given), int(length)
         self.hull = [number((total + (length - given) * end) / length) for end in hull]  # of the whole sample's mean
 
     def member(self, theta: Value) -> Member:
-        return Member(theta, *evaluate(self.parts, {self.theta: theta}))
+        natural, slope = evaluate(self._natural, {self.theta: theta})
+        cumulant, (rise,), _ = self._cumulant.jet([theta], {}, range(2))
+        return Member(theta, natural, cumulant, divide(rise, slope))
 
     def mass(self, node: Member) -> arb:
         """w at the node."""

@@ -164,7 +164,7 @@ class Between(_Vouched, sp.Function):
 
 
 class Normalizer(_Vouched, _Real):
-    """`Normalizer(value, carrier, (Lambda(θ, (η, A, mean, prior)), ends, hull, total, given, length))` is the value.
+    """`Normalizer(value, carrier, (Lambda(θ, (η, A, prior)), ends, hull, total, given, length))` is the value.
 
     Whoever builds it vouches that this is the largest likelihood of `length` outcomes, integrated over all but the
     first `given`, which have that carrier and total statistic. The family is exponential, with θ between the ends, a

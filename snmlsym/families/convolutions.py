@@ -39,9 +39,9 @@ def convolved(found: Likelihood, steps: int, s: sp.Symbol) -> list[Weight]:
     if form is None or means is None or len(means.symbols) > 1 or steps > MOST_STEPS:
         return []
     with suppress(UnableError):
-        return [(Region([span]), weight) for span, weight in _disjoint(inverted_power(model, form, steps, s), s, model)]
+        return [Weight.along(*part) for part in _disjoint(inverted_power(model, form, steps, s), s, model)]
     with suppress(UnableError):
-        return [(Region([span]), weight) for span, weight in _from_carrier(found, steps, s)]
+        return [Weight.along(*part) for part in _from_carrier(found, steps, s)]
     return []
 
 

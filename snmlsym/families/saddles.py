@@ -50,4 +50,4 @@ def _checked(whole: Likelihood, steps: sp.Expr, outer: Region) -> Weight:
     constant = normal(sp.exp(steps * form.cumulant) / transform[1], both)
     require(constant != 0 and not constant.has(*whole.model.theta), "the guess is wrong")
     names = {part: fresh(f"s_{index + 1}", {*whole.model.symbols, *outer.symbols}) for index, part in enumerate(total)}
-    return region.only(total).substituted(names), guess.xreplace(names) * constant
+    return Weight(tuple(names.values()), region.only(total).substituted(names), guess.xreplace(names) * constant)

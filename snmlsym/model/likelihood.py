@@ -89,10 +89,10 @@ class Likelihood(Suprema):
         """The outcomes to come matter only through the sum of their statistics, whose carrier has these pieces."""
         carrier, before = self.summary(sample, region)
         parts = []
-        for total, weight in weights:
-            best = partial(self.peak, tuple(map(sp.Add, before, total.symbols)), steps + len(sample))
-            for piece, value in with_least_effort(best, region.plus(*total), total.symbols):
-                parts.append(value if value is sp.oo else integrate(weight * value, total.symbols, piece))
+        for total, ranges, density in weights:
+            best = partial(self.peak, tuple(map(sp.Add, before, total)), steps + len(sample))
+            for piece, value in with_least_effort(best, region.plus(*ranges), ranges.symbols):
+                parts.append(value if value is sp.oo else integrate(density * value, ranges.symbols, piece))
         return carrier * added(parts)
 
     def mixed(self, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
@@ -105,7 +105,7 @@ class Likelihood(Suprema):
         if not (self.means or (self.information.regular and len(self.model.spaces) == 1)):  # so that η is monotone
             return None
         theta, lo, hi, *_ = self.model.space[-1]
-        curve = *self.form.natural, self.form.cumulant, *(self.information.mean or ()), self.information.jeffreys
+        curve = *self.form.natural, self.form.cumulant, self.information.jeffreys
         data = sp.Lambda(theta, curve), (lo, hi), self._hull, *total, len(sample), len(sample) + steps
         return Normalizer(value, carrier, sp.Tuple(*data))
 

@@ -8,7 +8,6 @@ from snmlsym.exact import Region, Variable
 from snmlsym.exact.large import substituted
 
 Vector = tuple[sp.Expr, ...]
-Weight = tuple[Region, sp.Expr]  # values of the sum of the statistics, and the carrier's convolution on them
 
 
 def dot(left: Vector, right: Vector) -> sp.Expr:
@@ -65,6 +64,18 @@ class Means(NamedTuple):
         return not any(end.clamps for end in self.ends)
 
 
+class Weight(NamedTuple):
+    """The carrier's convolution has `density` where the sum of the statistics, `total`, runs over `ranges`."""
+
+    total: Vector
+    ranges: Region
+    density: sp.Expr
+
+    @classmethod
+    def along(cls, total: Variable, density: sp.Expr) -> "Weight":
+        return cls((total.symbol,), Region([total]), density)
+
+
 class Convolution(NamedTuple):
     """The carrier's `length`-fold convolution has `density` on the range of `total`."""
 
@@ -74,7 +85,7 @@ class Convolution(NamedTuple):
 
     def of(self, steps: sp.Expr, total: sp.Symbol) -> Weight:
         names = {self.length.symbol: steps, self.total.symbol: total}
-        return Region([self.total.substituted(names)]), substituted(self.density, names)
+        return Weight.along(self.total.substituted(names), substituted(self.density, names))
 
 
 class Face(NamedTuple):

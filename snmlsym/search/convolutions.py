@@ -44,14 +44,19 @@ def _saddle_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shape
 
 
 def _lattice_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shape]:
-    """Counts whose variance is m + k m**2 at the mean m have a hypergeometric carrier."""
+    """Counts whose variance is m (1 + a m) (1 + b m) at the mean m have a carrier from Lagrange's inversion."""
     model, form, information = map(ledger.get, ("model", "form", "information"))
     (theta,), (mean,), piece, first = model.theta, information.mean, model.pieces[0][0], model.supports[0][0].lo
     if form.statistic != model.x or not first.is_Integer:
         return
     variance, excess = mean.diff(theta) / form.natural[0].diff(theta), mean - first
-    if found := combination(normal(variance - excess, piece), [normal(excess**2, piece)], [theta]):
-        count, (k,) = s - n * first, found
+    if found := combination(normal(variance - excess, piece), [normal(excess**k, piece) for k in (2, 3)], [theta]):
+        count, (total, product) = s - n * first, found
+        gap = normal(sp.sqrt(total**2 - 4 * product), model.known) if product != 0 else total
+        a, b = (total - gap) / 2, (total + gap) / 2
         low, high = (likelihood(ledger).summary([(first + step,)], Region())[0] for step in (0, 1))
-        shape = (n * high / low) ** count if k == 0 else sp.gamma(count + n / k) * (k * high / low) ** count
-        yield n * first, sp.oo, shape / sp.gamma(count + 1)
+        if gap != 0:
+            shape = sp.gamma((b * count + n) / gap) / sp.gamma((a * count + n) / gap + 1) * gap**count
+        else:
+            shape = (a * count + n) ** (count - 1)
+        yield n * first, sp.oo, shape * (high / low) ** count / sp.gamma(count + 1)

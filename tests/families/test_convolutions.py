@@ -75,7 +75,7 @@ def test_the_law_of_the_sum_has_mass_one(name):
     found = family(name)._likelihood
     at = {found.model.theta[0]: R(1, 3)}
     tilt, total = sp.exp(found.form.exponent((s,), sp.Integer(3))).xreplace(at), 0
-    for ((_, lo, hi, _, integer),), weight in convolved(found, 3, s):
+    for _, ((_, lo, hi, _, integer),), weight in convolved(found, 3, s):
         total += (sp.Sum if integer or lo == hi else sp.Integral)(weight * tilt, (s, lo, hi))
     close(total, 1, 12)
 
@@ -146,3 +146,34 @@ def test_two_statistics_agree_with_the_step_ratios(steps):
     weight = saddle_weight(found, R(steps), Region())
     value = found.over_statistic([weight], prefix, R(steps), Region(), closed)
     assert enclose(value, 15).overlaps(enclose(shtarkov(gaussian, 2 + steps, [0, 3]), 15))
+
+
+def test_two_statistics_in_either_order():
+    """Reciprocals swap the statistics x and 1/x. The prefix brings its Jacobian."""
+    density = "sqrt(v/(2*pi*x))*exp(-v*(1 - m*x)^2/(2*m^2*x))"
+    value = shtarkov(Family(density, {"x": POSITIVE}, {"m": POSITIVE, "v": POSITIVE}), 4, [1, R(1, 3)])
+    assert float(value) == pytest.approx(9 * 0.14293096, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("density", "term"),
+    [
+        ("(t*x)^(x - 1)*exp(-t*x)/x!", lambda k, s: k * s ** (s - k - 1) / mpmath.factorial(s - k)),
+        (
+            "binomial(2*x - 2, x - 1)/x*t^(x - 1)/(1 + t)^(2*x - 1)",
+            lambda k, s: k / s * mpmath.binomial(2 * s - k - 1, s - 1),
+        ),
+    ],
+    ids=["Borel", "Haight"],
+)
+def test_counts_with_a_cubic_variance(density, term):
+    """The weights are those of Borel-Tanner's and Haight's busy periods that start with k customers."""
+    steps, n, carrier = 5, 6, term(1, mpmath.mpf(3))
+
+    def best(s):
+        t = 1 - n / (s + 3)
+        return t ** (s + 3 - n) * (mpmath.exp(-t * (s + 3)) if "exp" in density else (1 + t) ** (n - 2 * (s + 3)))
+
+    with mpmath.workdps(30):
+        expected = carrier * mpmath.nsum(lambda s: term(steps, s) * best(s), [steps, mpmath.inf], method="levin")
+    assert float(shtarkov(Family(density, {"x": "1..oo"}, {"t": UNIT}), n, [3])) == pytest.approx(float(expected))
