@@ -79,5 +79,5 @@ class Curve:
     def top(self) -> arb:
         """Near the estimate of the prefix."""
         if (top := Objective(Peak(self.weight, (self.theta, *self.ends))).search({})) is None:
-            raise UnableError("No estimate was found for the prefix.")
+            raise UnableError("The prefix has no estimate inside the range.")
         return top[0].mid()

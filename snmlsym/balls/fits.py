@@ -18,6 +18,7 @@ from .working import precision
 MOST_NODES = 1000
 BEND = 0.12  # at most, of η and the mean over a cell, so that their Taylor series converge quickly
 _TOO_WIDE = "The likelihood of the prefix falls too slowly for this horizon and these digits. Give more outcomes."
+_WALLED = "The estimate may reach an end of its range, where the prefix is too likely for these digits."
 
 Terms = list[tuple[arb, Member]]  # each node with its share
 
@@ -67,11 +68,14 @@ def _outward(curve: Curve, first: Cut, side: int, end: sp.Expr) -> Iterator[Cut]
             need = first.need + bits(curve.mass(new) / curve.mass(first.member))
         else:
             need = edge.need + bits(curve.ratio(new, edge.member, edge.member.mean))
+        is_at_end = _deviations(curve, cut.member, new) < 2**-10 and skew < 2**-6
         step, cut = new.theta - cut.member.theta, Cut(new, max(need, 0), skew)
         edge = edge or (cut if curve.side(new) else None)
         yield cut
-        if need < 0:
+        if need < 0 or is_at_end and edge:
             return
+        if is_at_end:
+            raise UnableError(_WALLED)
     raise UnableError(_TOO_WIDE)
 
 

@@ -23,7 +23,7 @@ from snmlsym.search.integration import closed, is_nested
 from snmlsym.search.proofs import with_convolution, with_mixture
 
 MOST_LETTERS = 5000
-MOST_NESTED_STEPS = 3
+MOST_NESTED_STEPS, MOST_SORTED_STEPS = 3, 10
 MANY_OUTCOMES, LARGE_COUNT = 30, 1000
 
 
@@ -121,11 +121,13 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
     if steps.is_Integer and (weights := convolved(found, int(steps), s)):
         return found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
     if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
-        return found.over_statistic([pair], sample, steps, region, partial(closed, depth=1))
+        return found.over_statistic([pair], sample, steps, region, partial(closed, depth=0))
     # Nested integrals of a maximum with no formula are out of reach.
     most, integrate = (1, unevaluated) if one_step.has(Peak) else (MOST_NESTED_STEPS, _over_outcomes)
     if steps.is_Integer and steps > most and (value := _by_mixture(found, sample, int(steps), s, one_step, region)):
         return value
+    if found.is_sorted and most > 1 and steps.is_Integer and steps > most:
+        most, integrate = MOST_SORTED_STEPS, _in_closed_form
     if not steps.is_Integer or steps > most:
         raise UnableError(
             f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
@@ -138,7 +140,7 @@ def _by_mixture(
     found: Likelihood, sample: Sequence[Point], steps: int, s: sp.Symbol, one_step: sp.Expr, region: Region
 ) -> sp.Expr | None:
     """The integral against the carrier's convolution, which is only named. Its digits come from a mixture."""
-    if not (one_step.has(TiltedNormalizer) or found.means and found.means.ends and found.means.covers):
+    if not (one_step.has(TiltedNormalizer) or found.means and found.means.ends):
         return None
     assert found.form is not None
     carrier, (before,) = found.summary(sample, region)
@@ -157,6 +159,12 @@ def _over_outcomes(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Reg
     """No lemma takes x**x, which is what an estimate leaves in a sum, so those are not searched."""
     varying = [all(part.has(*symbols) for part in power.args) for power in integrand.atoms(sp.Pow)]
     return closed(integrand, symbols, region, depth=None if any(varying) and not is_nested(symbols, region) else 0)
+
+
+def _in_closed_form(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
+    if (value := _over_outcomes(integrand, symbols, region)).has(sp.Integral):
+        raise UnableError(f"NML has no closed form here, so it looks at most {MOST_NESTED_STEPS} steps ahead.")
+    return value
 
 
 def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:

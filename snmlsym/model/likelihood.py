@@ -11,6 +11,7 @@ from snmlsym.balls import Normalizer, TiltedMarginal, TiltedNormalizer
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
+    Variable,
     cases,
     is_infinite,
     remembered,
@@ -65,6 +66,11 @@ class Likelihood(Suprema):
             for choice in product(self.model.supports or self.model.domains, repeat=steps)
         ]
         parts, jacobian = [], sp.S.One
+        if steps > 1 and self.is_sorted:
+            (line,), *_ = self.model.domains
+            lows = line.lo, *symbols[:-1]
+            wholes = [region.plus(*(Variable(x, lo, line.hi) for x, lo in zip(symbols, lows, strict=True)))]
+            jacobian = sp.factorial(steps)
         if self.form and self.means is None and steps == 1 and len(symbols) == 2:
             total = tuple(map(sp.Add, self.summary(sample, region)[1], self.form.statistic))
             if chart := polar(self.model, self.form.exponent(total, sp.Integer(len(sample) + 1)), *symbols):
@@ -77,6 +83,12 @@ class Likelihood(Suprema):
         is_nested = any(len(node.limits) > 1 or node.function.has(sp.Sum, sp.Integral) for node in nodes)
         is_hard = is_nested or (value != 0 and tilting(self.model, self.form, self.information))
         return (is_hard and self.mixed(value, sample, steps, region)) or value
+
+    @property
+    def is_sorted(self) -> bool:
+        """Whether integrals of M go over rising outcomes. It is symmetric, and their order may decide its formula."""
+        ranges = [variable for region in self.model.domains for variable in region]
+        return self.form is None and len(ranges) == 1 and not ranges[0].has_mass
 
     def over_statistic(
         self,

@@ -8,7 +8,7 @@ from itertools import islice
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, is_zero, normal, settled, sign, symbols_of
+from snmlsym.exact import Region, is_zero, normal, positive, settled, sign, symbols_of
 from snmlsym.exact.integrals import constant_value
 from snmlsym.exact.lemmas import u
 from snmlsym.exact.linear import combination
@@ -67,8 +67,9 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
                         integrand / (kernel.xreplace({u: change}) * change.diff(x)), region.variable(x), region
                     )
     yield from _of_two_lines(integrand, x, region)
-    waves = [part for part in integrand.atoms(sp.sin, sp.cos) if x in symbols_of(part)]
-    if waves and all(x not in symbols_of(part.args[0].diff(x)) for part in waves):
+    waves = [part for part in integrand.atoms(sp.sin, sp.cos, sp.exp) if x in symbols_of(part)]
+    is_closed = any(not isinstance(part, sp.exp) for part in waves) or _is_polynomial(integrand, x, waves)
+    if waves and is_closed and all(x not in symbols_of(part.args[0].diff(x)) for part in waves):
         yield from _with_waves(integrand, x, region)
     if integrand.is_rational_function(x) and not symbols_of(integrand.as_independent(x, as_Add=False)[1]) - {x}:
         scale, rest = integrand.as_independent(x, as_Add=False)
@@ -89,11 +90,31 @@ def _of_two_lines(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[
             shares = (sp.binomial(degree, k) * a ** (degree - k) * (-b) ** k / (p + k + 1) for k in range(degree + 1))
             total = sp.Add(*(share * (one / other) ** (p + k + 1) for k, share in enumerate(shares)))
             yield scale * total / sp.expand_mul(a * other - b * one) ** (degree + 1)
+        for (one, p), (other, q) in powers, powers[::-1]:
+            if (p + sp.S.Half) in range(MOST_TERMS) and -q in range(1, MOST_TERMS):
+                yield from _by_root(scale, one, p, other, q, x, region)
+
+
+def _by_root(
+    scale: sp.Expr, one: sp.Expr, p: sp.Expr, other: sp.Expr, q: sp.Expr, x: sp.Symbol, region: Region
+) -> Iterator[sp.Expr]:
+    """For half an odd p and a whole q, with B = c (1 + u²) and A a multiple of u², it is rational in u."""
+    slope = one.diff(x)
+    c = normal(other - one * other.diff(x) / slope, region)
+    unit = normal(c * slope / other.diff(x), region)
+    if positive(unit, region):
+        guess = sp.integrals.rationaltools.ratint(2 * u ** (2 * p + 1) * (1 + u**2) ** q, u)
+        yield scale * unit ** (p + 1) * c**q / slope * guess.xreplace({u: sp.sqrt(one / unit)})
+
+
+def _is_polynomial(expr: sp.Expr, x: sp.Symbol, parts: list[sp.Expr]) -> bool:
+    names = {part: sp.Dummy() for part in parts}
+    return bool(expr.xreplace(names).is_polynomial(x, *names.values()))
 
 
 def _with_waves(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
     """Where differentiating the terms brings only finitely many new ones, a combination of them all."""
-    basis = list(dict.fromkeys(_shapes(integrand, x)))
+    basis = list(dict.fromkeys(part * x if part.is_polynomial(x) else part for part in _shapes(integrand, x)))
     for part in basis:
         basis += [shape for shape in dict.fromkeys(_shapes(part.diff(x), x)) if shape not in basis]
         if len(basis) > MOST_DEGREE:

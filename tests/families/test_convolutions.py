@@ -109,9 +109,14 @@ def test_the_convolutions_alone():
         enclose(DensityConvolution(wave, decay, 1), 100)
 
 
-def test_what_is_out_of_reach_is_refused_at_once():
-    with pytest.raises(UnableError, match="distribution of the statistic"):
-        shtarkov(family("von mises"), 3, given=[2])
+def test_a_mixture_needs_the_estimate_to_stay_off_an_end():
+    """Two more cosines cannot bring the sum of these three down to 0."""
+    free = Family(FAMILIES["von mises"][0], {"x": "(-pi, pi)"}, {"t": LINE})
+    assert enclose(shtarkov(family("von mises"), 5, [0, 0.5, 0.5]), 8).overlaps(
+        enclose(shtarkov(free, 5, [0, 0.5, 0.5]), 8)
+    )
+    with pytest.raises(UnableError, match="an end of its range"):
+        enclose(shtarkov(family("von mises"), 3, given=[1]), 8)
 
 
 @pytest.mark.parametrize("copies", [R(3, 2), 0, sp.pi])
@@ -177,3 +182,15 @@ def test_counts_with_a_cubic_variance(density, term):
     with mpmath.workdps(30):
         expected = carrier * mpmath.nsum(lambda s: term(steps, s) * best(s), [steps, mpmath.inf], method="levin")
     assert float(shtarkov(Family(density, {"x": "1..oo"}, {"t": UNIT}), n, [3])) == pytest.approx(float(expected))
+
+
+@pytest.mark.parametrize("n", [3, 5, 7])
+def test_a_median_many_steps_ahead(n):
+    """Any of the n outcomes is the median, with half of the others on each side, and each integrates to 1/2."""
+    laplace = Family("exp(-abs(x - t))/2", {"x": LINE}, {"t": LINE})
+    assert shtarkov(laplace, n, [R(1, 3)]) == n * sp.binomial(n - 1, n // 2) / 2**n
+
+
+def test_a_moving_box_many_steps_ahead():
+    """M is 1 while the range is below 1. After a range of 1/4, that holds on a volume of 1 + (3/4) k."""
+    assert shtarkov(Family("1", {"x": "(t, t + 1)"}, {"t": LINE}), 6, [0, R(1, 4)]) == 4
