@@ -37,10 +37,15 @@ class Curve:
     L(θ) is the likelihood of a whole sample, and w(θ) that of its prefix, which is L(θ) with the rest integrated out.
     """
 
+    theta, extra = sp.Dummy(), sp.S.Zero
+
     def __init__(self, data: sp.Tuple) -> None:
         curve, self.ends, hull, total, given, length = data
-        (self.theta,), (natural, cumulant, self.prior) = curve.args
-        self._natural, self.weight = sp.Tuple(natural, natural.diff(self.theta)), natural * total - given * cumulant
+        (self.theta,), (natural, cumulant, self.extra, self.slope) = curve.args
+        self._natural, self.weight = (
+            sp.Tuple(natural, natural.diff(self.theta)),
+            natural * total - given * cumulant + self.extra,
+        )
         self._cumulant = Objective(Peak(cumulant, (self.theta, *self.ends)))  # it bridges removable singularities
         self.mean, self.given, self.length = constant(total / given), int(given), int(length)
         self.hull = [number((total + (length - given) * end) / length) for end in hull]  # of the whole sample's mean
@@ -52,7 +57,7 @@ class Curve:
 
     def mass(self, node: Member) -> arb:
         """w at the node."""
-        return ball(node.exponent(self.mean) * self.given).exp()
+        return ball(node.exponent(self.mean) * self.given + evaluate(self.extra, {self.theta: node.theta})).exp()
 
     def ratio(self, node: Member, other: Member, mean: Value) -> Value:
         """L(node) / L(other), for samples with that mean."""
@@ -66,11 +71,11 @@ class Curve:
         """Whether a sample's mean may lie between theirs."""
         return abs(self.side(one) + self.side(other)) < 2
 
-    def tail(self, last: Member, end: sp.Expr) -> arb:
-        """The integral of w times Jeffreys' prior from there on."""
+    def rise(self, last: Member, end: sp.Expr) -> arb:
+        """A bound on the rise of L from there to the end, integrated over the samples, beyond the prefix's estimate."""
         limits = self.theta, formula(last.theta.fmpq()), end
         with precision(4 + GUARD):
-            return constant(sp.Integral(sp.exp(self.weight) * self.prior, limits))
+            return abs(constant(sp.Integral(sp.exp(self.weight) * self.slope, limits)))
 
     def lost(self) -> arb:
         """What a range that is shorter than `ends` takes from the normalizer."""

@@ -90,14 +90,12 @@ def _error(curve: Curve, terms: Terms, unit: Member, other: Member, need: int) -
 def _beyond(curve: Curve, terms: Terms, last: Member, end: sp.Expr) -> arb:
     """The error from samples with their estimate beyond the last node, which is beyond that of the prefix.
 
-    There each L(node) / L(last) falls. The maximum is at most L(last) plus the integral of the rise of L. The
-    prefix adds nothing to that rise, and the positive part of the others' score has a mean of at most half its
-    standard deviation.
+    There each L(node) / L(last) falls. The maximum is at most L(last) plus the rise of L.
     """
     if curve.side(last):
         return arb(0)
     mixed = sum((abs(share) * curve.ratio(node, last, last.mean) for share, node in terms), arb(0))
-    return (mixed + 1) * curve.mass(last) + abs(curve.tail(last, end)) * arb(curve.length - curve.given).sqrt() / 2
+    return (mixed + 1) * curve.mass(last) + curve.rise(last, end)
 
 
 @dataclass

@@ -43,13 +43,13 @@ class Tilts(Curve):
 
     @precision(BITS)
     def lost(self) -> arb:
-        """A wall beyond the prefix's estimate takes away at most the rise of L past it, as in a mixture's tail."""
+        """A wall beyond the prefix's estimate takes away at most the rise of L past it."""
         lost = arb(0)
         for side, wall in self.walls.items():
             if not (self.cumulant(arb(wall))[1] - self.mean) * side > 0:
                 return NAN
             start = (arb(wall).lower() if side > 0 else arb(wall).upper()).mid()
-            lost += self._jeffreys(start, side, 0, {}) * arb(self.length - self.given).sqrt() / 2
+            lost += self._rise(start, side)
         return lost.union(0)
 
     @precision(BITS)
@@ -71,8 +71,12 @@ class Tilts(Curve):
         raise UnableError("No estimate was found for the prefix.")
 
     @precision(BITS)
-    def tail(self, last: Member, end: sp.Expr) -> arb:
-        return self._jeffreys(last.theta, -1 if end is -sp.oo else 1, 0, {})
+    def rise(self, last: Member, end: sp.Expr) -> arb:
+        return self._rise(last.theta, -1 if end is -sp.oo else 1)
+
+    def _rise(self, start: arb, side: int) -> arb:
+        """With the slope of `Likelihood.mixed`."""
+        return self._jeffreys(start, side, 0, {}) * arb(self.length - self.given).sqrt() / 2
 
     def _posterior(self, natural: Value, exact: bool = False) -> Value:
         """w times Jeffreys' prior."""

@@ -6,11 +6,12 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import CertifiedIntegral, Peak, TiltedNormalizer
+from snmlsym.balls import Peak
 from snmlsym.errors import SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.convolutions import convolved
+from snmlsym.families.mixed import by_mixture
 from snmlsym.families.presumptions import presume
 from snmlsym.families.saddles import saddle_weight
 from snmlsym.families.sums import Sums, sums
@@ -124,7 +125,7 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         return found.over_statistic([pair], sample, steps, region, partial(closed, depth=0))
     # Nested integrals of a maximum with no formula are out of reach.
     most, integrate = (1, unevaluated) if one_step.has(Peak) else (MOST_NESTED_STEPS, _over_outcomes)
-    if steps.is_Integer and steps > most and (value := _by_mixture(found, sample, int(steps), s, one_step, region)):
+    if steps.is_Integer and steps > most and (value := by_mixture(found, sample, int(steps), region)):
         return value
     if found.is_sorted and most > 1 and steps.is_Integer and steps > most:
         most, integrate = MOST_SORTED_STEPS, _in_closed_form
@@ -134,19 +135,6 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
             "ahead in this family. Use a nearer horizon, or SNML."
         )
     return _by_cases(lambda piece: found.normalizer(sample, int(steps), piece, integrate), found, region)
-
-
-def _by_mixture(
-    found: Likelihood, sample: Sequence[Point], steps: int, s: sp.Symbol, one_step: sp.Expr, region: Region
-) -> sp.Expr | None:
-    """The integral against the carrier's convolution, which is only named. Its digits come from a mixture."""
-    if not (one_step.has(TiltedNormalizer) or found.means and found.means.ends):
-        return None
-    assert found.form is not None
-    carrier, (before,) = found.summary(sample, region)
-    best = Peak(found.form.exponent((before + s,), sp.Integer(len(sample) + steps)), found.model.space[-1][:3])
-    value = carrier * CertifiedIntegral(sp.exp(best) * sp.Function(f"h^*{steps}")(s), (s, -sp.oo, sp.oo))
-    return found.mixed(value, sample, steps, region)
 
 
 def _by_cases(value: Callable[[Region], sp.Expr], found: Likelihood, region: Region) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 
 import sympy as sp
@@ -117,21 +117,22 @@ class Likelihood(Suprema):
         if not (self.means or (self.information.regular and len(self.model.spaces) == 1)):  # so that η is monotone
             return None
         theta, lo, hi, *_ = self.model.space[-1]
-        curve = *self.form.natural, self.form.cumulant, self.information.jeffreys
-        data = sp.Lambda(theta, curve), (lo, hi), self._hull, *total, len(sample), len(sample) + steps
+        # The prefix's score points inward. The others' has mean 0, so half its deviation bounds its outward part.
+        curve = *self.form.natural, self.form.cumulant, 0, sp.sqrt(steps) * self.information.jeffreys / 2
+        data = sp.Lambda(theta, curve), (lo, hi), self.hull(0), *total, len(sample), len(sample) + steps
         return Normalizer(value, carrier, sp.Tuple(*data))
 
-    @cached_property
-    def _hull(self) -> Vector:
-        """Bounds on the one statistic."""
+    @remembered
+    def hull(self, index: int) -> Vector:
+        """Bounds on one statistic."""
         assert self.form is not None
-        model, (statistic,) = self.model, self.form.statistic
-        ends = list(self.means.region[-1][1:3] if self.means and self.means.covers else (-sp.oo, sp.oo))
-        for index, side in enumerate((-1, 1)):
+        model, means, statistic = self.model, self.means, self.form.statistic[index]
+        ends = list(means.region[-1][1:3] if means and means.ends and means.covers else (-sp.oo, sp.oo))
+        for k, side in enumerate((-1, 1)):
             with suppress(UnableError):
-                if is_infinite(ends[index]) and len(model.x) == 1:
+                if is_infinite(ends[k]) and len(model.x) == 1:
                     tops = (supremum(sp.exp(side * statistic), model.x, model.known.plus(*c)) for c in model.supports)
-                    ends[index] = side * sp.log(sp.Max(*tops))
+                    ends[k] = side * sp.log(sp.Max(*tops))
         return tuple(ends)
 
     def pieces(

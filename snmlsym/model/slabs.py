@@ -40,14 +40,15 @@ class Slab(NamedTuple):
         return {side: self.own[k] for side, k in ((-1, 1), (1, 2)) if self.own[k] != self.wide[k]}
 
 
-def _is_flat(theta: sp.Symbol, model: Model, form: Form) -> bool:
+def is_flat(theta: sp.Symbol, model: Model, form: Form) -> bool:
+    """Whether the parameter fixes a natural parameter alone."""
     return any(symbols_of(part) & set(model.theta) == {theta} for part in form.natural)
 
 
 def slabs(model: Model, form: Form) -> list[Slab]:
     box = model.space.only(model.theta)
     has_angle = len(box) == 2 and any(map(is_circle, box))
-    chosen = [v for v in box if _is_flat(v.symbol, model, form) or (has_angle and not is_circle(v))]
+    chosen = [v for v in box if is_flat(v.symbol, model, form) or (has_angle and not is_circle(v))]
     return list(restrictions(model, form, chosen))
 
 
@@ -113,7 +114,7 @@ def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], b
     if not box:
         return normal(exponent, region), sp.And(*(normal(gap, region) >= 0 for gap in gaps))
     other, whole = box[0], region.plus(*box)
-    require(len(box) == 1 and all(_is_flat(theta, model, form) for theta in model.theta), _NO_FORMULA)
+    require(len(box) == 1 and all(is_flat(theta, model, form) for theta in model.theta), _NO_FORMULA)
 
     def signed(gap: sp.Expr) -> sp.Expr:
         """The score at the root of a monotone gap tells on which side of it the estimate lies."""

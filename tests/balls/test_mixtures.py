@@ -115,3 +115,18 @@ def test_skellam_at_any_horizon(steps, digits):
 def test_a_horizon_that_needs_too_many_nodes_is_refused():
     with pytest.raises(UnableError, match="horizon"):
         enclose(shtarkov(REGRESSION, 10**6, [(1, 1)]), 15)
+
+
+@pytest.mark.parametrize(
+    ("density", "prefix", "jacobian"),
+    [
+        ("b^a*x^(a - 1)*exp(-b*x)/gamma(a)", [1, 3], 1),
+        ("b^a*x^(-a - 1)*exp(-b/x)/gamma(a)", [1, sp.Rational(1, 3)], 9),
+        ("2*a^a/(gamma(a)*b^a)*x^(2*a - 1)*exp(-a*x^2/b)", [1, sp.sqrt(3)], 4 * 3**0.5),
+    ],
+    ids=["gamma", "inverse gamma", "Nakagami"],
+)
+def test_a_gamma_family_with_both_parameters(density, prefix, jacobian):
+    """The trapezoid rule over both outcomes, whose logarithms are sinh(steps), with Newton's method for the shape."""
+    value = shtarkov(Family(density, {"x": PLUS}, {"a": PLUS, "b": PLUS}), 4, prefix)
+    assert_holds(value, 0.13604164363 * jacobian, 8)

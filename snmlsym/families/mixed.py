@@ -1,0 +1,82 @@
+"""NML normalizers whose digits come from a mixture, where the distribution of the statistic is not found."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+
+from snmlsym.balls import CertifiedIntegral, Normalizer, Peak
+from snmlsym.errors import SnmlsymError, UnableError
+from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, require, symbols_of
+from snmlsym.model import Form, Likelihood, Point, fresh
+from snmlsym.model.slabs import is_flat
+from snmlsym.model.stationary import solution
+from snmlsym.search.proofs import with_mixture
+
+
+def by_mixture(found: Likelihood, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
+    """The integral of M against the carrier's convolution, which is only named."""
+    model, form = found.model, found.form
+    if not (sample and form and found.information and found.information.mean and len(model.spaces) == 1):
+        return None
+    box, taken = model.space.only(model.theta), {*model.symbols, *region.symbols}
+    carrier, before = found.summary(sample, region)
+    total = [fresh("s" if len(before) == 1 else f"s_{index + 1}", taken) for index in range(len(before))]
+    best = Peak(
+        form.exponent(tuple(map(sp.Add, before, total)), sp.Integer(len(sample) + steps)), *(v[:3] for v in box)
+    )
+    weighted = sp.exp(best) * sp.Function(f"h^*{steps}")(*total)
+    value = carrier * CertifiedIntegral(weighted, *((s, -sp.oo, sp.oo) for s in total))
+    if len(box) == 2 and not any(v.outer & set(model.theta) for v in box):
+        for kept, other in box, box[::-1]:
+            with suppress(SnmlsymError):
+                return Normalizer(value, carrier, _profile(found, form, kept, other, sample, steps, region))
+    return found.mixed(value, sample, steps, region)
+
+
+def _profile(
+    found: Likelihood,
+    form: Form,
+    kept: Variable,
+    other: Variable,
+    sample: Sequence[Point],
+    steps: int,
+    region: Region,
+) -> sp.Tuple:
+    """The data of a `Normalizer` whose members are the maxima over the other parameter, for each value of the kept one.
+
+    If that fixes an exchangeable family, their integrals are known. If the logarithm of their ratios is also linear in
+    one function of the sample, they stand in for the members of a family with one parameter. It is 0 at the prefix.
+    """
+    model, theta, given = found.model, kept.symbol, len(sample)
+    require(is_flat(theta, model, form) and bool(found.information and found.information.regular), "it is not concave")
+    natural = next(part for part in form.natural if symbols_of(part) & set(model.theta) == {theta})
+    means = Region(Variable(sp.Dummy(real=True), *found.hull(index)) for index in range(2))
+    exponent, whole = form.exponent(means.symbols, sp.S.One), model.known.plus(*means, kept, other)
+    root = solution(exponent.diff(other.symbol), other, whole, whole)
+    require(root is not None, "the other estimate has no formula")
+    profile = normal(exponent.xreplace({other.symbol: root}), whole)
+
+    def slope(f: sp.Expr) -> sp.Expr:
+        return f.diff(theta) / natural.diff(theta)
+
+    require(all(is_zero(slope(profile).diff(theta, m), whole) for m in means.symbols), "the ratios are not linear")
+    sets = dict(model.parameters)
+    fixed = replace(model, constants=(*model.constants, (theta, sets.pop(theta))), parameters=tuple(sets.items()))
+    if (mixture := with_mixture(fixed).get("mixture")) is None or given < mixture.least:
+        raise UnableError("the family is not exchangeable")
+    extra = normal(sp.log(mixture.at(sp.Integer(given)) / mixture.at(sp.Integer(given + steps))), fixed.known)
+    prefix = {m: part / given for m, part in zip(means.symbols, found.summary(sample, region)[1], strict=True)}
+    cumulant = -profile.xreplace(prefix)
+    # The score's mean and variance are derivatives of the integral, and its root mean square bounds its outward part.
+    square = slope(extra - given * cumulant) ** 2 + slope(slope(extra + steps * cumulant))
+    curve = natural, cumulant, extra, sp.sqrt(abs(square * natural.diff(theta) ** 2))
+    # A maximum is at most the product of those of the parts. Where η is unbounded, that bounds the function likewise.
+    single = slope(profile.xreplace(dict(zip(means.symbols, form.statistic, strict=True))) + cumulant)
+    singles = {normal(single, region.plus(kept, *cell)) for cell in model.supports}
+    hull = monotone_ends(natural, theta, model.space)[1:]
+    is_fixed = len(singles) == 1 and not sp.Tuple(*singles).has(theta, *model.x)
+    sides = zip(hull, (-sp.oo, sp.oo), strict=True)
+    bounds = tuple(next(iter(singles)) if is_fixed and end is far else far for end, far in sides)
+    return sp.Tuple(sp.Lambda(theta, curve), kept[1:3], bounds, 0, given, given + steps)
