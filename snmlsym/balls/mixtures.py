@@ -13,6 +13,7 @@ from math import ceil, inf, log2
 
 import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx, fmpq
+from sympy.core.function import AppliedUndef
 
 from ..errors import InputError, UnableError
 from .curves import Curve, Member, number
@@ -28,6 +29,7 @@ FEW_BITS, MOST_BITS = 28, 112
 SPARE_BITS = 10  # for adding up the errors of all cells, and for the bounds beyond them
 EFFORTS = 1, 1.4, 2, 2.8
 MOST_DEGREE = 400
+_RANGES = sp.Sum, sp.Integral
 
 
 def _mixed(curve: Curve, goal: int, effort: float) -> arb:
@@ -147,13 +149,14 @@ def filled_in(data: sp.Tuple, point: Point) -> sp.Tuple | None:
 
 
 def _normalizer(node: Normalizer, point: Point, exact: bool) -> Value:
-    """A mixture is quicker. The value itself may give more digits, but an integral of a `Peak` is slow to fail."""
+    """A mixture is quicker. The value may give more digits, but nested integrals of a `Peak` are slow to fail."""
     value, carrier, symbolic = node.args
     if (data := filled_in(symbolic, point)) is None:
         return evaluate(value, point, exact)
     goal = ctx.prec - GUARD
     is_enough = goal <= FEW_BITS and _progress(Curve, data).reaches(goal)
-    if not is_enough and not (value.has(sp.Integral) and value.has(Peak)):
+    is_nested = any(len(part.limits) > 1 or part.function.has(*_RANGES) for part in value.atoms(*_RANGES))
+    if not (is_enough or value.has(AppliedUndef) or is_nested and value.has(sp.Integral) and value.has(Peak)):
         with suppress(UnableError):
             return evaluate(value, point, exact)
     return evaluate(carrier, point) * narrowest(Curve, data, min(goal, MOST_BITS))

@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import Peak
+from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak
 from snmlsym.errors import SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, symbols_of
 from snmlsym.exact.large import substituted
@@ -120,7 +120,9 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
             else onward
         )
     if steps.is_Integer and (weights := convolved(found, int(steps), s)):
-        return found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
+        value = found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
+        is_numerical = value.has(CountConvolution, DensityConvolution, GumbelConvolution)  # these fail far out
+        return (is_numerical and found.mixed(value, sample, int(steps), region)) or value
     if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
         return found.over_statistic([pair], sample, steps, region, partial(closed, depth=0))
     # Nested integrals of a maximum with no formula are out of reach.

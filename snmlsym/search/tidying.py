@@ -35,6 +35,9 @@ def shortest(expr: sp.Expr, region: Region) -> sp.Expr:
         return expr
     if any(number.p.bit_length() + number.q.bit_length() > MOST_BITS for number in expr.atoms(sp.Rational)):
         return expr  # no form of it reads well, and each takes seconds
+    surds = (part for part in expr.atoms(sp.Pow) if part.base.is_Add and part.exp.is_Integer and part.is_number)
+    if any(abs(part.exp) > 4 * MOST_EXPANDED for part in surds):
+        return expr  # likewise
     forms = []
     with suppress(UnableError):
         forms.append(product := _oriented(normal(expr, region), region))

@@ -194,3 +194,18 @@ def test_a_median_many_steps_ahead(n):
 def test_a_moving_box_many_steps_ahead():
     """M is 1 while the range is below 1. After a range of 1/4, that holds on a volume of 1 + (3/4) k."""
     assert shtarkov(Family("1", {"x": "(t, t + 1)"}, {"t": LINE}), 6, [0, R(1, 4)]) == 4
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        ("t^x*x^2*(1 - t)^3/(t*(1 + t))", {"x": "1..oo"}, {"t": UNIT}),
+        (FAMILIES["gamma shape"][0], {"x": POSITIVE}, {"t": POSITIVE}),
+    ],
+    ids=["surds", "far out"],
+)
+def test_after_a_long_prefix_two_steps_are_like_two_single_ones(declared):
+    """The step ratio after t outcomes is 1 + 1/(2t), up to a term in 1/t**2."""
+    counted, prefix = Family(*declared), [2, 3, 2] * 10
+    ratio = shtarkov(counted, 32, prefix) / counted.max_likelihood(prefix)
+    assert float(enclose(ratio, 6)) == pytest.approx((32 / 30) ** 0.5, abs=5e-4)
