@@ -75,6 +75,14 @@ FAMILIES = {
     ),
 }  # fmt: skip
 
+AHEAD = (
+    "Borel",
+    "truncated exponential",
+    "gamma shape",
+    "zeta",
+    "inverse Gaussian, both parameters",
+    "gamma, both parameters",
+)
 VALUES = {
     "Gaussian integral": "sp.Integral(sp.exp(-x**2), (x, -sp.oo, sp.oo))",
     "Poisson normalizer": "shtarkov(families.poisson(), 2, [2])",
@@ -107,6 +115,14 @@ def families() -> Iterator[tuple[str, ...]]:
                 digits, _ = fresh(setup, f"enclose(SNML(family).prob({sample[-1:]}, {sample[:-1]}), 22)", STOP)
                 shown_digits = shown(digits) if digits < STOP else f"over {STOP} s"
             yield name, f"`{initials.read_text()}`", shown(seconds), f"{megabytes:.0f} MB", shown_digits
+
+
+def horizons() -> Iterator[tuple[str, ...]]:
+    """The NML normalizer four steps after the sample."""
+    for name in AHEAD:
+        *typed, sample = FAMILIES[name]
+        setup, value = f"{OURS}family = Family(*{typed!r})", f"shtarkov(family, {len(sample) + 4}, {sample})"
+        yield name, *(shown(fresh(setup, f"enclose({value}, {digits})", STOP)[0]) for digits in (6, 22))
 
 
 def enclosures() -> Iterator[tuple[str, ...]]:

@@ -16,6 +16,7 @@ TABLES = {
     "start-up": (RACE, engine.start_up),
     "catalogue": (("family", "`verify`", "memory"), engine.catalogue),
     "further": (("family", "verdicts", "`verify`", "memory", "22 digits"), further.families),
+    "horizons": (("family", "6 digits", "22 digits"), further.horizons),
     "enclosures": (("value", "6 digits", "22 digits"), further.enclosures),
     "trusted": (("certificate", "lines"), further.trusted_lines),
     "features": (("work", "N", "at N", "at 10 N"), engine.features),

@@ -5,6 +5,7 @@ Values come from mpmath or SciPy: a bounded search for each maximum, then quadra
 
 from math import lgamma
 
+import mpmath as mp
 import numpy as np
 import pytest
 import sympy as sp
@@ -105,3 +106,17 @@ def test_a_least_support_keeps_snml_exchangeable(initials):
 )
 def test_other_restrictions_of_a_moving_support_do_not(declaration, initials):
     assert initials(verify(Family(*declaration))) == "rriiri"
+
+
+def test_jeffreys_for_an_inverse_gaussian_mean_of_1_or_more():
+    """The prior is 1 / sqrt(l m^3), and l integrates to a power of the deviance."""
+
+    def marginal(sample):
+        def integrand(m):
+            return m**-1.5 * (sum((x - m) ** 2 / x for x in sample) / (2 * m * m)) ** -((len(sample) + 1) / 2)
+
+        scale = mp.gamma((len(sample) + 1) / 2) / mp.fprod(mp.sqrt(2 * mp.pi * x**3) for x in sample)
+        return scale * mp.quad(lambda u: integrand(u**-2) * 2 / u**3, [0, 0.5, 1])
+
+    family = Family("sqrt(l/(2*pi*x^3))*exp(-l*(x-m)^2/(2*m^2*x))", {"x": PLUS}, {"m": "[1,oo)", "l": PLUS})
+    assert float(Bayes(family).prob([3], [1, 2])) == pytest.approx(float(marginal([1, 2, 3]) / marginal([1, 2])))

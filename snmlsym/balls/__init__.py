@@ -18,6 +18,7 @@ from .nodes import (
     TiltedNormalizer,
     ZetaDerivative,
     certified,
+    has_nested_ranges,
     with_zeta_derivatives,
 )
 from .parts import highest_power
@@ -44,6 +45,7 @@ __all__ = [
     "decimal",
     "diverges",
     "enclose",
+    "has_nested_ranges",
     "highest_power",
     "is_dear",
     "precision",

@@ -19,7 +19,7 @@ from ..errors import InputError, UnableError
 from .curves import Curve, Member, number
 from .discs import Disc
 from .fits import Terms, fit
-from .nodes import Normalizer, Peak
+from .nodes import Normalizer, Peak, has_nested_ranges
 from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
 from .quadrature import GUARD, magnitude
 from .values import NAN, ZERO, Value, sign, spread
@@ -29,7 +29,6 @@ FEW_BITS, MOST_BITS = 28, 112
 SPARE_BITS = 10  # for adding up the errors of all cells, and for the bounds beyond them
 EFFORTS = 1, 1.4, 2, 2.8
 MOST_DEGREE = 400
-_RANGES = sp.Sum, sp.Integral
 
 
 def _mixed(curve: Curve, goal: int, effort: float) -> arb:
@@ -155,8 +154,9 @@ def _normalizer(node: Normalizer, point: Point, exact: bool) -> Value:
         return evaluate(value, point, exact)
     goal = ctx.prec - GUARD
     is_enough = goal <= FEW_BITS and _progress(Curve, data).reaches(goal)
-    is_nested = any(len(part.limits) > 1 or part.function.has(*_RANGES) for part in value.atoms(*_RANGES))
-    if not (is_enough or value.has(AppliedUndef) or is_nested and value.has(sp.Integral) and value.has(Peak)):
+    if not (
+        is_enough or value.has(AppliedUndef) or value.has(sp.Integral) and value.has(Peak) and has_nested_ranges(value)
+    ):
         with suppress(UnableError):
             return evaluate(value, point, exact)
     return evaluate(carrier, point) * narrowest(Curve, data, min(goal, MOST_BITS))

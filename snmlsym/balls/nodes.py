@@ -252,3 +252,10 @@ class ZetaDerivative(_Enclosed, sp.Function):
 def with_zeta_derivatives(expr: sp.Expr) -> sp.Expr:
     """The expression with zeta(s) written so that SymPy can differentiate it."""
     return expr.replace(lambda e: isinstance(e, sp.zeta) and len(e.args) == 1, lambda e: ZetaDerivative(0, *e.args))
+
+
+def has_nested_ranges(expr: sp.Expr) -> bool:
+    """Whether a sum or integral in it runs over several variables, or holds another."""
+    return any(
+        len(node.limits) > 1 or node.function.has(sp.Sum, sp.Integral) for node in expr.atoms(sp.Sum, sp.Integral)
+    )

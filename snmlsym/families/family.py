@@ -5,8 +5,9 @@ from typing import Any
 
 import sympy as sp
 
+from snmlsym.balls import has_nested_ranges
 from snmlsym.counting.classes import IndependentClass, Outcome, Sample
-from snmlsym.errors import InputError, UnableError
+from snmlsym.errors import InputError, SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, cases, remembered, require_analytic, resolved, settled, symbols_of
 from snmlsym.families import formulas, values
 from snmlsym.families.derived import Derived
@@ -170,7 +171,14 @@ class Family(Derived, IndependentClass):
     def marginal(self, sample: Sample, prior: sp.Expr | None) -> sp.Expr:
         inner = Translation(self, sample, sp.S.One if prior is None else prior)
         found, weight = self._mixed(None if prior is None else inner.inward(prior))
-        return inner.outward(values.marginal(found, inner.points, weight, inner.region))
+        value = values.marginal(found, inner.points, weight, inner.region)
+        is_elementary = found.model.density.atoms(sp.Function) == found.model.density.atoms(sp.exp, sp.log)
+        if found.model.is_traded and is_elementary and has_nested_ranges(value):
+            with suppress(SnmlsymError):  # a trade ties a restricted parameter to the others
+                own, weight = self._mixed(self._information.jeffreys)
+                declared = values.marginal(own, inner.points, weight, inner.region)
+                value = value if has_nested_ranges(declared) else declared
+        return inner.outward(value)
 
     def step_product(self, sample: Sample, start: int) -> sp.Expr:
         mixture = with_mixture(self._likelihood.model).get("mixture")

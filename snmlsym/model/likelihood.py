@@ -7,7 +7,7 @@ from itertools import product
 
 import sympy as sp
 
-from snmlsym.balls import Normalizer, TiltedMarginal, TiltedNormalizer
+from snmlsym.balls import Normalizer, TiltedMarginal, TiltedNormalizer, has_nested_ranges
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
@@ -79,9 +79,7 @@ class Likelihood(Suprema):
             for piece, value in self.pieces([*sample, *future], whole, symbols):
                 parts.append(integrate(value * jacobian, symbols, piece) if value not in (0, sp.oo) else value)
         value = added(parts)
-        nodes = value.atoms(sp.Sum, sp.Integral)
-        is_nested = any(len(node.limits) > 1 or node.function.has(sp.Sum, sp.Integral) for node in nodes)
-        is_hard = is_nested or (value != 0 and tilting(self.model, self.form, self.information))
+        is_hard = has_nested_ranges(value) or (value != 0 and tilting(self.model, self.form, self.information))
         return (is_hard and self.mixed(value, sample, steps, region)) or value
 
     @property
