@@ -120,3 +120,12 @@ def test_jeffreys_for_an_inverse_gaussian_mean_of_1_or_more():
 
     family = Family("sqrt(l/(2*pi*x^3))*exp(-l*(x-m)^2/(2*m^2*x))", {"x": PLUS}, {"m": "[1,oo)", "l": PLUS})
     assert float(Bayes(family).prob([3], [1, 2])) == pytest.approx(float(marginal([1, 2, 3]) / marginal([1, 2])))
+
+
+@pytest.mark.parametrize(
+    ("inner", "slope", "support"), [("asinh(x)", "sqrt(1+x^2)", "R"), ("atanh(x)", "(1-x^2)", "(-1,1)")]
+)
+def test_johnsons_families_with_one_sided_skew(inner, slope, support, initials):
+    """They are Gaussians with a mean of one sign."""
+    family = Family(f"d*exp(-(g+d*{inner})^2/2)/(sqrt(2*pi)*{slope})", {"x": support}, {"g": "[0,oo)", "d": PLUS})
+    assert initials(verify(family)) == "rrrrrr"

@@ -36,7 +36,10 @@ class Chart(NamedTuple):
         """A function of the outcome, as one of the places. Products are multiplied out, so that roots cancel."""
         joined = sp.logcombine(require_analytic(expr, self.cell), force=True)  # each logarithm is real
         joined = joined.replace(sp.log, lambda z: sp.log(sp.expand_mul(sp.numer(z)) / sp.expand_mul(sp.denom(z))))
-        return require_analytic(joined.xreplace(dict(self.outcome)), self.box)
+        value = joined.xreplace(dict(self.outcome))
+        undone = {sp.asinh(f): f.args[0] for f in value.atoms(sp.sinh)}
+        squares = {f**2: sp.cosh(*f.args) ** 2 - 1 for f in value.atoms(sp.sinh)}
+        return require_analytic(value.xreplace(undone | squares), self.box)
 
     @property
     def log_jacobian(self) -> sp.Expr:
