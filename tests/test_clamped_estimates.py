@@ -129,3 +129,9 @@ def test_johnsons_families_with_one_sided_skew(inner, slope, support, initials):
     """They are Gaussians with a mean of one sign."""
     family = Family(f"d*exp(-(g+d*{inner})^2/2)/(sqrt(2*pi)*{slope})", {"x": support}, {"g": "[0,oo)", "d": PLUS})
     assert initials(verify(family)) == "rrrrrr"
+
+
+def test_jeffreys_with_sums_of_logarithms():
+    """Against SciPy's dblquad of the likelihood over the prior 1 / d."""
+    family = Family("d*exp(-(g+d*log(x))^2/2)/(x*sqrt(2*pi))", {"x": PLUS}, {"g": "[0,oo)", "d": PLUS})
+    assert float(enclose(Bayes(family).prob([5], [2, 3, 7]), 10)) == pytest.approx(0.01903589814, rel=1e-9)

@@ -173,8 +173,12 @@ class Family(Derived, IndependentClass):
         inner = Translation(self, sample, sp.S.One if prior is None else prior)
         found, weight = self._mixed(None if prior is None else inner.inward(prior))
         value = values.marginal(found, inner.points, weight, inner.region)
-        is_elementary = found.model.density.atoms(sp.Function) == found.model.density.atoms(sp.exp, sp.log)
-        if found.model.is_traded and is_elementary and has_nested_ranges(value) and value.has(sp.oo, -sp.oo):
+        if (
+            found.model.is_traded
+            and found.model.is_elementary
+            and has_nested_ranges(value)
+            and value.has(sp.oo, -sp.oo)
+        ):
             with suppress(SnmlsymError):  # a trade ties a restricted parameter to the others
                 own, weight = self._mixed(self._information.jeffreys)
                 declared = values.marginal(own, inner.points, weight, inner.region)

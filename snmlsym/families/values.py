@@ -6,9 +6,9 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak
+from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak, decimal, diverges
 from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, symbols_of
+from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, require, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.convolutions import convolved
 from snmlsym.families.mixed import by_mixture
@@ -171,7 +171,28 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
             if inside(of.region.only(at), at, region):
                 return carrier * substituted(formula, at)
     integrate = partial(closed, hints=found.hints)
+    with suppress(UnableError):
+        if found.form and len(found.model.theta) > 1 and found.model.is_elementary:
+            return _with_named_sums(found, sample, prior, region)
     return _by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found, region)
+
+
+def _with_named_sums(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:
+    """Sums of logarithms swell in algebra. Each stands as a symbol on a short range, which settles the same signs."""
+    assert found.form is not None
+    model, (carrier, total) = found.model, found.summary(sample, region)
+    names = {part: sp.Dummy(real=True) for part in total if part.is_number and len(part.atoms(sp.Function)) > 1}
+    require(bool(names) and carrier != 0, "the sums are short")
+    for part, name in names.items():
+        near = sp.Rational(decimal(part, 7))
+        require(near != 0, "a sum vanishes")
+        region = region.plus(Variable(name, near - abs(near) / 10**5, near + abs(near) / 10**5))
+    weight = sp.exp(found.form.exponent(tuple(names.get(part, part) for part in total), sp.Integer(len(sample))))
+    spaces = (region.plus(*space.only(model.theta)) for space in model.spaces)
+    value = added(closed(weight * prior, model.theta, space, found.hints) for space in spaces)
+    value = value.xreplace({name: part for part, name in names.items()})
+    require(not any(map(diverges, value.atoms(sp.Integral))), "it may be infinite")
+    return value if value is sp.oo else carrier * value
 
 
 def _marginal_formulas(found: Likelihood, prior: sp.Expr, region: Region, least: int) -> Iterator[tuple[sp.Expr, Sums]]:

@@ -123,6 +123,12 @@ class Model:
         return all(any(v.has_mass for v in space.only(self.theta)) for space in self.spaces)
 
     @property
+    def is_elementary(self) -> bool:
+        """Whether the parameters enter by powers, exponentials and logarithms alone."""
+        parts = self.density.atoms(sp.Function, sp.Sum, sp.Integral)
+        return all(isinstance(part, sp.exp | sp.log) for part in parts if part.has(*self.theta))
+
+    @property
     def is_lattice(self) -> bool:
         """Whether the outcomes take isolated values only."""
         return all(variable.has_mass for region in self.outcome_ranges for variable in region)
