@@ -42,10 +42,8 @@ class Curve:
     def __init__(self, data: sp.Tuple) -> None:
         curve, self.ends, hull, total, given, length = data
         (self.theta,), (natural, cumulant, self.extra, self.slope) = curve.args
-        self._natural, self.weight = (
-            sp.Tuple(natural, natural.diff(self.theta)),
-            natural * total - given * cumulant + self.extra,
-        )
+        self.weight = natural * total - given * cumulant + self.extra
+        self._natural = sp.Tuple(natural, natural.diff(self.theta))
         self._cumulant = Objective(Peak(cumulant, (self.theta, *self.ends)))  # it bridges removable singularities
         self.mean, self.given, self.length = constant(total / given), int(given), int(length)
         self.hull = [number((total + (length - given) * end) / length) for end in hull]  # of the whole sample's mean

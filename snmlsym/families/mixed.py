@@ -73,10 +73,10 @@ def _profile(
     square = slope(extra - given * cumulant) ** 2 + slope(slope(extra + steps * cumulant))
     curve = natural, cumulant, extra, sp.sqrt(abs(square * natural.diff(theta) ** 2))
     # A maximum is at most the product of those of the parts. Where η is unbounded, that bounds the function likewise.
-    single = slope(profile.xreplace(dict(zip(means.symbols, form.statistic, strict=True))) + cumulant)
-    singles = {normal(single, region.plus(kept, *cell)) for cell in model.supports}
-    hull = monotone_ends(natural, theta, model.space)[1:]
-    is_fixed = len(singles) == 1 and not sp.Tuple(*singles).has(theta, *model.x)
-    sides = zip(hull, (-sp.oo, sp.oo), strict=True)
-    bounds = tuple(next(iter(singles)) if is_fixed and end is far else far for end, far in sides)
-    return sp.Tuple(sp.Lambda(theta, curve), kept[1:3], bounds, 0, given, given + steps)
+    single = slope(profile.xreplace(dict(zip(means.symbols, form.statistic, strict=True))))
+    single, *others = {normal(single, model.known.plus(kept, *cell)) for cell in model.supports}
+    bound = normal(single + slope(cumulant), region.plus(kept))
+    is_fixed = not (others or single.has(*model.x) or bound.has(theta))
+    sides = zip(monotone_ends(natural, theta, model.space)[1:], (-sp.oo, sp.oo), strict=True)
+    hull = tuple(bound if is_fixed and end is far else far for end, far in sides)
+    return sp.Tuple(sp.Lambda(theta, curve), kept[1:3], hull, 0, given, given + steps)

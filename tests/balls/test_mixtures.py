@@ -130,3 +130,9 @@ def test_a_gamma_family_with_both_parameters(density, prefix, jacobian):
     """The trapezoid rule over both outcomes, whose logarithms are sinh(steps), with Newton's method for the shape."""
     value = shtarkov(Family(density, {"x": PLUS}, {"a": PLUS, "b": PLUS}), 4, prefix)
     assert_holds(value, 0.13604164363 * jacobian, 8)
+
+
+def test_a_prediction_far_from_the_horizon_is_a_formula_in_the_outcome():
+    strategy = NML(Family("b^a*x^(a - 1)*exp(-b*x)/gamma(a)", {"x": PLUS}, {"a": PLUS, "b": PLUS}), horizon=6)
+    density = pickle.loads(pickle.dumps(strategy.predict([1, 3])))
+    assert enclose(density.subs(*density.free_symbols, 2), 11).overlaps(enclose(strategy.prob([2], [1, 3]), 11))
