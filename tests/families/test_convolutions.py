@@ -88,9 +88,13 @@ def test_a_prediction_holds_where_every_count_is_the_least(name, horizon):
         assert enclose(prediction.subs(x, least), 12).overlaps(enclose(strategy.prob([least], given=[least]), 12))
 
 
-def test_a_series_that_would_take_too_long_is_refused():
+def test_a_mixture_stands_in_for_a_series_that_would_take_too_long():
+    """So large a shape is nearly a Gaussian mean, whose normalizer grows like the root of the horizon."""
     with pytest.raises(UnableError, match="too far out"):
-        enclose(shtarkov(family("gamma shape"), 6, given=[5000]), 22)
+        enclose(GumbelConvolution(5, 45), 22)
+    shapes = family("gamma shape")
+    ratio = shtarkov(shapes, 6, given=[5000]) / shapes.max_likelihood([5000])
+    assert float(ratio) == pytest.approx(6**0.5, rel=1e-4)
 
 
 def test_the_convolutions_alone():
