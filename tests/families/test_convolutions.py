@@ -91,7 +91,7 @@ def test_a_prediction_holds_where_every_count_is_the_least(name, horizon):
 def test_a_mixture_stands_in_for_a_series_that_would_take_too_long():
     """So large a shape is nearly a Gaussian mean, whose normalizer grows like the root of the horizon."""
     with pytest.raises(UnableError, match="too far out"):
-        enclose(GumbelConvolution(5, 45), 22)
+        enclose(GumbelConvolution(5, 45), 1300)
     shapes = family("gamma shape")
     ratio = shtarkov(shapes, 6, given=[5000]) / shapes.max_likelihood([5000])
     assert float(ratio) == pytest.approx(6**0.5, rel=1e-4)
