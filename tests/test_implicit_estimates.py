@@ -21,7 +21,7 @@ from snmlsym.errors import NormalizationError, UnableError
 from snmlsym.exact import Region
 from snmlsym.logic.structure import form, moments
 from snmlsym.model import Form, Likelihood, declare
-from snmlsym.model.stationary import _fences
+from snmlsym.model.stationary import fences
 
 R = sp.Rational
 x, t, b = sp.symbols("x t b")
@@ -160,8 +160,8 @@ def test_a_face_needs_no_fence_only_if_the_form_is_infinite_all_along_it(members
     rate = sqrt(t**2 + b**2) - b
     model = Family(rate * exp(-rate * x), {x: sp.Interval.open(0, oo)}, {b: members, t: sp.Interval.open(0, oo)}).model
     rate = rate.xreplace(dict(zip((b, t), model.theta, strict=True)))
-    fences = _fences(model, Form(sp.S.One, model.x, (-rate,), -log(rate)))
-    assert (fences[model.theta[1]] != 0) == is_fenced
+    found = fences(model, Form(sp.S.One, model.x, (-rate,), -log(rate)))
+    assert (found[model.theta[1]] != 0) == is_fenced
 
 
 def test_an_estimate_is_not_followed_past_the_end_of_its_range():

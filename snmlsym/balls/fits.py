@@ -32,16 +32,11 @@ class Cut(NamedTuple):
     skew: float = 0
 
 
-class Fit(NamedTuple):
-    cuts: list[Cut]
-    terms: Terms
-
-
-def bits(value: arb) -> float:
+def _bits(value: arb) -> float:
     return float(abs(value).mid().log_base(2)) if value.mid() != 0 else -np.inf
 
 
-def fit(curve: Curve, goal: int, effort: float) -> Fit:
+def fit(curve: Curve, goal: int, effort: float) -> tuple[list[Cut], Terms]:
     """Cells from the estimate of the prefix both ways until w is negligible, and a mixture that is close on them."""
     first = Cut(curve.member(curve.top()), goal)
     below, above = (list(_outward(curve, first, side, end)) for side, end in zip((-1, 1), curve.ends, strict=True))
@@ -55,7 +50,7 @@ def fit(curve: Curve, goal: int, effort: float) -> Fit:
     crowding = 2 * sum(counts) / sum(counts[start:stop])
     samples = _spread(curve, cuts[start : stop + 1], [crowding * count for count in counts[start:stop]])
     shares = _shares(curve, nodes, samples, effort)
-    return Fit(cuts, [(share, node.member) for share, node in zip(shares, nodes, strict=True)])
+    return cuts, [(share, node.member) for share, node in zip(shares, nodes, strict=True)]
 
 
 def _outward(curve: Curve, first: Cut, side: int, end: sp.Expr) -> Iterator[Cut]:
@@ -65,9 +60,9 @@ def _outward(curve: Curve, first: Cut, side: int, end: sp.Expr) -> Iterator[Cut]
         step = step * 1.7 if end.is_infinite else min(step * 1.7, (constant(end) - cut.member.theta) / 2, key=abs)
         new, skew = _next(curve, cut.member, step)
         if edge is None:
-            need = first.need + bits(curve.mass(new) / curve.mass(first.member))
+            need = first.need + _bits(curve.mass(new) / curve.mass(first.member))
         else:
-            need = edge.need + bits(curve.ratio(new, edge.member, edge.member.mean))
+            need = edge.need + _bits(curve.ratio(new, edge.member, edge.member.mean))
         is_at_end = _deviations(curve, cut.member, new) < 2**-10 and skew < 2**-6
         step, cut = new.theta - cut.member.theta, Cut(new, max(need, 0), skew)
         edge = edge or (cut if curve.side(new) else None)
@@ -119,7 +114,7 @@ def _shares(curve: Curve, nodes: list[Cut], samples: list[Cut], effort: float) -
     """By least squares in fixed point. Close fits need large shares of both signs, which must not be felt at an end."""
     n, ln2 = curve.length, arb.const_log2()
     ends = [end.member for end in (nodes[0], nodes[-1]) if not curve.side(end.member)]
-    rooms = ([-bits(curve.ratio(node.member, end, end.mean)) for end in ends] for node in nodes)
+    rooms = ([-_bits(curve.ratio(node.member, end, end.mean)) for end in ends] for node in nodes)
     sizes = [round(min([node.need * effort, *room])) + 2 for node, room in zip(nodes, rooms, strict=True)]
     weights = [arb(2) ** round(sample.need + 12) for sample in samples]
     left = [

@@ -8,9 +8,9 @@ import sympy as sp
 
 from snmlsym.balls import CertifiedIntegral, Normalizer, Peak
 from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, require, symbols_of
-from snmlsym.model import Form, Likelihood, Point, fresh
-from snmlsym.model.slabs import is_flat
+from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, require
+from snmlsym.model import Form, Likelihood, Point, Vector, fresh
+from snmlsym.model.slabs import own_naturals
 from snmlsym.model.stationary import solution
 from snmlsym.search.proofs import with_mixture
 
@@ -31,7 +31,9 @@ def by_mixture(found: Likelihood, sample: Sequence[Point], steps: int, region: R
     if len(box) == 2 and not any(v.outer & set(model.theta) for v in box):
         for kept, other in box, box[::-1]:
             with suppress(SnmlsymError):
-                return Normalizer(value, carrier, _profile(found, form, kept, other, sample, steps, region))
+                return Normalizer(
+                    value, carrier, _profile(found, form, kept, other, before, len(sample), steps, region)
+                )
     return found.mixed(value, sample, steps, region)
 
 
@@ -40,7 +42,8 @@ def _profile(
     form: Form,
     kept: Variable,
     other: Variable,
-    sample: Sequence[Point],
+    total: Vector,
+    given: int,
     steps: int,
     region: Region,
 ) -> sp.Tuple:
@@ -49,9 +52,10 @@ def _profile(
     If that fixes an exchangeable family, their integrals are known. If the logarithm of their ratios is also linear in
     one function of the sample, they stand in for the members of a family with one parameter. It is 0 at the prefix.
     """
-    model, theta, given = found.model, kept.symbol, len(sample)
-    require(is_flat(theta, model, form) and bool(found.information and found.information.regular), "it is not concave")
-    natural = next(part for part in form.natural if symbols_of(part) & set(model.theta) == {theta})
+    model, theta = found.model, kept.symbol
+    natural = own_naturals(model, form).get(theta)
+    if natural is None or not (found.information and found.information.regular):
+        raise UnableError("it is not concave")
     means = Region(Variable(sp.Dummy(real=True), *found.hull(index)) for index in range(2))
     exponent, whole = form.exponent(means.symbols, sp.S.One), model.known.plus(*means, kept, other)
     root = solution(exponent.diff(other.symbol), other, whole, whole)
@@ -67,7 +71,7 @@ def _profile(
     if (mixture := with_mixture(fixed).get("mixture")) is None or given < mixture.least:
         raise UnableError("the family is not exchangeable")
     extra = normal(sp.log(mixture.at(sp.Integer(given)) / mixture.at(sp.Integer(given + steps))), fixed.known)
-    prefix = {m: part / given for m, part in zip(means.symbols, found.summary(sample, region)[1], strict=True)}
+    prefix = {m: part / given for m, part in zip(means.symbols, total, strict=True)}
     cumulant = -profile.xreplace(prefix)
     # The score's mean and variance are derivatives of the integral, and its root mean square bounds its outward part.
     square = slope(extra - given * cumulant) ** 2 + slope(slope(extra + steps * cumulant))

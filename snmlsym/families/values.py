@@ -17,7 +17,7 @@ from snmlsym.families.saddles import saddle_weight
 from snmlsym.families.sums import Sums, sums
 from snmlsym.logic.mixtures import Mixture
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
-from snmlsym.model.integrators import added, unevaluated
+from snmlsym.model.integrators import added
 from snmlsym.model.suprema import with_least_effort
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import closed, is_nested
@@ -119,24 +119,31 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
             if symbols_of(steps)
             else onward
         )
-    if steps.is_Integer and (weights := convolved(found, int(steps), s)):
+    most = 1 if one_step.has(Peak) else MOST_NESTED_STEPS  # nested integrals of a `Peak` are out of reach
+    if not steps.is_Integer:
+        raise _too_far(most)
+    if weights := convolved(found, int(steps), s):
         value = found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
         is_numerical = value.has(CountConvolution, DensityConvolution, GumbelConvolution)  # these fail far out
         return (is_numerical and found.mixed(value, sample, int(steps), region)) or value
-    if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
+    if pair := saddle_weight(found, steps, region):
         return found.over_statistic([pair], sample, steps, region, partial(closed, depth=0))
-    # Nested integrals of a maximum with no formula are out of reach.
-    most, integrate = (1, unevaluated) if one_step.has(Peak) else (MOST_NESTED_STEPS, _over_outcomes)
-    if steps.is_Integer and steps > most and (value := by_mixture(found, sample, int(steps), region)):
-        return value
-    if found.is_sorted and most > 1 and steps.is_Integer and steps > most:
-        most, integrate = MOST_SORTED_STEPS, _in_closed_form
-    if not steps.is_Integer or steps > most:
-        raise UnableError(
-            f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
-            "ahead in this family. Use a nearer horizon, or SNML."
-        )
+    integrate = _over_outcomes
+    if steps > most:
+        if value := by_mixture(found, sample, int(steps), region):
+            return value
+        if found.is_sorted and most > 1:
+            most, integrate = MOST_SORTED_STEPS, _in_closed_form
+    if steps > most:
+        raise _too_far(most)
     return _by_cases(lambda piece: found.normalizer(sample, int(steps), piece, integrate), found, region)
+
+
+def _too_far(most: int) -> UnableError:
+    return UnableError(
+        f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
+        "ahead in this family. Use a nearer horizon, or SNML."
+    )
 
 
 def _by_cases(value: Callable[[Region], sp.Expr], found: Likelihood, region: Region) -> sp.Expr:

@@ -32,8 +32,7 @@ from snmlsym.model import Form, Model
 
 
 def edges(model: Model) -> list[sp.Symbol]:
-    moving = frozenset().union(*(variable.outer for variable in model.cells[0].region.only(model.x)))
-    return [symbol for symbol in model.space.only(model.theta).symbols if symbol in moving]
+    return [symbol for symbol in model.space.only(model.theta).symbols if symbol in model.in_ends]
 
 
 def fewest_outcomes(model: Model, form: Form) -> int:

@@ -212,6 +212,11 @@ class Model:
         return [cell for _, cells in self.pieces for cell in cells]
 
     @cached_property
+    def in_ends(self) -> frozenset[sp.Symbol]:
+        """The symbols that move an end of the outcomes in some cell."""
+        return frozenset().union(*(variable.outer for cell in self.cells for variable in cell.region.only(self.x)))
+
+    @cached_property
     def supports(self) -> list[Region]:
         """The outcome variables of each cell, where they are the same for all parameters; otherwise nothing."""
         first, *others = ([cell.region.only(self.x) for cell in cells] for _, cells in self.pieces)

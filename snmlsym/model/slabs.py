@@ -19,7 +19,7 @@ from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.linear import determinant
 from snmlsym.exact.maxima import is_circle
 from snmlsym.model.model import Model
-from snmlsym.model.stationary import at_best_angle, fenced_peak, solution, stationary_value
+from snmlsym.model.stationary import at_best_angle, fenced_peak, fences, solution, stationary_value
 from snmlsym.model.structure import Form, Vector
 
 _MARGINS = (sp.Rational(1, 4), sp.Rational(1, 64), sp.Rational(1, 4096))
@@ -40,15 +40,16 @@ class Slab(NamedTuple):
         return {side: self.own[k] for side, k in ((-1, 1), (1, 2)) if self.own[k] != self.wide[k]}
 
 
-def is_flat(theta: sp.Symbol, model: Model, form: Form) -> bool:
-    """Whether the parameter fixes a natural parameter alone."""
-    return any(symbols_of(part) & set(model.theta) == {theta} for part in form.natural)
+def own_naturals(model: Model, form: Form) -> dict[sp.Symbol, sp.Expr]:
+    """For each parameter that fixes a natural parameter alone, the first such."""
+    holders = ((symbols_of(part) & set(model.theta), part) for part in reversed(form.natural))
+    return {next(iter(held)): part for held, part in holders if len(held) == 1}
 
 
 def slabs(model: Model, form: Form) -> list[Slab]:
-    box = model.space.only(model.theta)
+    box, flat = model.space.only(model.theta), own_naturals(model, form)
     has_angle = len(box) == 2 and any(map(is_circle, box))
-    chosen = [v for v in box if is_flat(v.symbol, model, form) or (has_angle and not is_circle(v))]
+    chosen = [v for v in box if v.symbol in flat or (has_angle and not is_circle(v))]
     return list(restrictions(model, form, chosen))
 
 
@@ -114,7 +115,7 @@ def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], b
     if not box:
         return normal(exponent, region), sp.And(*(normal(gap, region) >= 0 for gap in gaps))
     other, whole = box[0], region.plus(*box)
-    require(len(box) == 1 and all(is_flat(theta, model, form) for theta in model.theta), _NO_FORMULA)
+    require(len(box) == 1 and own_naturals(model, form).keys() == set(model.theta), _NO_FORMULA)
 
     def signed(gap: sp.Expr) -> sp.Expr:
         """The score at the root of a monotone gap tells on which side of it the estimate lies."""
@@ -123,4 +124,4 @@ def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], b
         slope = settled(normal(gap.diff(other.symbol), whole), whole, strict=True)
         return normal(slope * exponent.diff(other.symbol).xreplace({other.symbol: root}), region)
 
-    return fenced_peak(model, form, exponent, box), sp.And(*(signed(gap) >= 0 for gap in gaps))
+    return fenced_peak(fences(model, form), exponent, box), sp.And(*(signed(gap) >= 0 for gap in gaps))

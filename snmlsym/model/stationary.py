@@ -50,7 +50,7 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
                 continue
             box = box.without(variable.symbol)
             exponent = sp.Add(*terms(normal(exponent.xreplace({variable.symbol: root}), region.plus(*box))))
-    peak = partial(fenced_peak, model, form if means is None else None)
+    peak = partial(fenced_peak, fences(model, form) if means is None else {})
     return (len(model.x) > 1 and _apart(exponent, box, model, peak)) or peak(exponent, box)
 
 
@@ -62,14 +62,12 @@ def at_best_angle(exponent: sp.Expr, variable: Variable, whole: Region) -> sp.Ex
     return None
 
 
-def fenced_peak(model: Model, form: Form | None, exponent: sp.Expr, box: Region) -> sp.Expr:
-    """Without a form, the estimate is known to stay in the box."""
-    fences = _fences(model, form) if form else {}
-    return Peak(exponent + sum(fences.get(theta, 0) for theta in box.symbols), *(variable[:3] for variable in box))
+def fenced_peak(kinks: dict[sp.Symbol, sp.Expr], exponent: sp.Expr, box: Region) -> sp.Expr:
+    return Peak(exponent + sum(kinks.get(theta, 0) for theta in box.symbols), *(variable[:3] for variable in box))
 
 
 @remembered
-def _fences(model: Model, form: Form) -> dict[sp.Symbol, sp.Expr]:
+def fences(model: Model, form: Form) -> dict[sp.Symbol, sp.Expr]:
     """For each parameter, zero with a kink at each end that the estimate might cross between a quadrature's nodes.
 
     It cannot where the form is unbounded along almost all of that face, since the estimate is followed only where the

@@ -72,10 +72,8 @@ class Suprema(Samples):
         jumps = expr.has(sp.Piecewise, sp.sign)
         spaces = [space.only(self.model.theta) for space in (self.model.closed_spaces if jumps else self.model.spaces)]
         climb = at_peak if effort is Effort.IMPLICIT else at_best_end
-        edges = {last}.union(
-            *(variable.outer for cell in self.model.cells for variable in cell.region.only(self.model.x))
-        )
-        inward = partial(sorted, key=lambda variable: variable.symbol in edges or is_circle(variable))
+        inner = self.model.in_ends | {last}
+        inward = partial(sorted, key=lambda variable: variable.symbol in inner or is_circle(variable))
         spaces = [space if any(v.outer for v in space) else Region(inward(space)) for space in spaces]
 
         def over(space: Region) -> sp.Expr:
