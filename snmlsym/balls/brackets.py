@@ -9,10 +9,11 @@ from flint import arb, ctx, fmpq
 from ..errors import InputError, UnableError
 from .programs import constant, evaluate, formula
 from .quadrature import expansion
-from .values import ball, sign
+from .values import NAN, ball, sign
 
 _SMOOTH = sp.exp, sp.log, sp.sin, sp.cos, sp.polygamma, sp.besseli
 _STARTS = 2**4, 2**8
+_WIDEST_ANGLE = 2**8
 
 Stretch = tuple[sp.Expr, sp.Expr, int]  # two ends and the sign between them, which is 0 in a tiny gap around a root
 
@@ -22,14 +23,25 @@ def stretches(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]
     has_binders = g.atoms(sp.Tuple)
     if has_binders or not all(isinstance(node, _SMOOTH) for node in g.atoms(sp.Function) if node.has(x)):
         return []
-    return _tail(g, x, a, b) or _around_root(g, x, _samples(a, b))
+    return _tail(g, x, a, b) or (_around_root(g, x, _samples(a, b)) if _has_few_turns(g, x, a, b) else [])
 
 
-def _sign(g: sp.Expr, x: sp.Symbol, value: fmpq | arb) -> int:
-    """0 if it is not known."""
+def _value(g: sp.Expr, x: sp.Symbol, place: fmpq | arb) -> arb:
     with suppress(InputError, UnableError):
-        return sign(evaluate(g, {x: ball(value)})) or 0
-    return 0
+        return ball(evaluate(g, {x: ball(place)}))
+    return NAN
+
+
+def _sign(g: sp.Expr, x: sp.Symbol, place: fmpq | arb) -> int:
+    """0 if it is not known."""
+    return sign(_value(g, x, place)) or 0
+
+
+def _has_few_turns(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> bool:
+    """Otherwise cutting at one root after another may never end."""
+    span = NAN if a.is_infinite or b.is_infinite else ball(constant(a)).union(ball(constant(b)))
+    angles = (_value(wave.args[0], x, span) for wave in g.atoms(sp.sin, sp.cos) if wave.has(x))
+    return all(angle.is_finite() and 2 * angle.rad() < _WIDEST_ANGLE for angle in angles)
 
 
 def _tail(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]:
@@ -41,7 +53,10 @@ def _tail(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]:
 
 
 def _around_root(g: sp.Expr, x: sp.Symbol, places: list[fmpq]) -> list[Stretch]:
-    """A change of sign between two samples is narrowed down, and holds for as far as the slope is seen to."""
+    """A change of sign between two samples is narrowed down, and holds for as far as the slope is seen to.
+
+    The function itself must be finite there too, since a pole or a jump may cancel in its derivative.
+    """
     for low, high in pairwise(places):
         if (slope := _sign(g, x, high)) and _sign(g, x, low) == -slope:
             reach, derivative = high - low, g.diff(x)
@@ -51,7 +66,8 @@ def _around_root(g: sp.Expr, x: sp.Symbol, places: list[fmpq]) -> list[Stretch]:
             low, high = (arb(end).mid().fmpq() for end in (2 * low - high, 2 * high - low))
             while _sign(g, x, high) == slope == -_sign(g, x, low) and (reach := reach / 2) > high - low:
                 start, stop = low - reach, high + reach
-                if places[0] < start and stop < places[-1] and _sign(derivative, x, arb(start).union(stop)) == slope:
+                span, is_inside = arb(start).union(stop), places[0] < start and stop < places[-1]
+                if is_inside and _sign(derivative, x, span) == slope and _value(g, x, span).is_finite():
                     ends = pairwise(map(formula, (start, low, high, stop)))
                     return [(*pair, side) for pair, side in zip(ends, (-slope, 0, slope), strict=True)]
     return []

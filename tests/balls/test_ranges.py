@@ -1,6 +1,7 @@
 """Sums and integrals against closed forms and mpmath."""
 
 import pickle
+from contextlib import suppress
 
 import mpmath
 import pytest
@@ -343,3 +344,22 @@ def test_kinks_with_no_formula(shift):
         kinks = [-mpmath.lambertw(-mpmath.exp(-shift), k).real for k in (0, -1)]
         expected = mpmath.quad(lambda u: abs(u - mpmath.log(u) - shift) * mpmath.exp(-u), [0, *kinks, mpmath.inf])
         assert mpmath.almosteq(mpmath.mpf(enclose(value, 30).mid().str(35, radius=False)), expected, 1e-29)
+
+
+def test_endless_kinks_with_no_formula():
+    value = Integral(exp(-x) * abs(sin(x) + exp(-x) / 2), RIGHT)
+
+    def wave(u):
+        return mpmath.sin(u) + mpmath.exp(-u) / 2
+
+    kinks = [mpmath.findroot(wave, k * mpmath.pi) for k in range(1, 10)]
+    expected = mpmath.quad(lambda u: mpmath.exp(-u) * abs(wave(u)), [0, *kinks])
+    assert float(enclose(value, 10)) == pytest.approx(float(expected), rel=1e-9)
+
+
+def test_a_jump_that_the_derivative_hides():
+    """The argument has the slope 1. It is positive from 2.4 to its jump, and from 3.4 on."""
+    u = log(log(x)) + R(1, 16)
+    value = Integral(sp.Heaviside(x - R(29, 10) - sqrt(u**2) / u / 2), (x, R(11, 10), R(41, 10)))
+    with suppress(UnableError):
+        holds(value, exp(exp(-R(1, 16))) - R(17, 10), 5)
