@@ -13,6 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import NML, SNML, Bayes, Family, enclose, verify
+from snmlsym.model.slabs import slabs
+from snmlsym.search.analysis import analysis, likelihood
 
 PLUS, UNIT = "(0,oo)", "(0,1)"
 GAMMA = "b^a*x^(a-1)*exp(-b*x)/gamma(a)"
@@ -135,3 +137,10 @@ def test_jeffreys_with_sums_of_logarithms():
     """Against SciPy's dblquad of the likelihood over the prior 1 / d."""
     family = Family("d*exp(-(g+d*log(x))^2/2)/(x*sqrt(2*pi))", {"x": PLUS}, {"g": "[0,oo)", "d": PLUS})
     assert float(enclose(Bayes(family).prob([5], [2, 3, 7]), 10)) == pytest.approx(0.01903589814, rel=1e-9)
+
+
+def test_a_range_as_long_as_a_circle_makes_no_angle():
+    """The ends of b are curved in the natural parameters, so a score there does not tell where the maximum is."""
+    typed = "(b*(1+a^2))^a*x^(a-1)*exp(-b*(1+a^2)*x)/gamma(a)"
+    found = likelihood(analysis(Family(typed, {"x": PLUS}, {"a": "[1,1+2*pi]", "b": "[1,2]"}).model))
+    assert [slab.own.symbol.name for slab in slabs(found.model, found.form)] == ["a"]

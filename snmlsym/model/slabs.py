@@ -48,7 +48,7 @@ def own_naturals(model: Model, form: Form) -> dict[sp.Symbol, sp.Expr]:
 
 def slabs(model: Model, form: Form) -> list[Slab]:
     box, flat = model.space.only(model.theta), own_naturals(model, form)
-    has_angle = len(box) == 2 and any(map(is_circle, box))
+    has_angle = len(box) == 2 and any(is_circle(v) and v.symbol not in flat for v in box)  # a flat one is no angle
     chosen = [v for v in box if v.symbol in flat or (has_angle and not is_circle(v))]
     return list(restrictions(model, form, chosen))
 
