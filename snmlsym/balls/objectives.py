@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, lru_cache, partial
 from itertools import chain, combinations
 
@@ -227,4 +228,10 @@ def tidy(c: arb, leads: bool, tolerance: float = 2**-42) -> Value:
     A leading coefficient stays a rational, as the largest terms have to cancel exactly.
     """
     nearest = fmpq((c * 5040 + 0.5).mid().floor().fmpz(), 5040)
-    return nearest if abs(c - nearest) < tolerance else c.fmpq() if leads else c
+    if abs(c - nearest) < tolerance:
+        return nearest
+    if not leads:
+        return c
+    # A ratio of two counts in the sample may have any denominator, and shows in many more digits.
+    ratio = fmpq(*Fraction(int(c.fmpq().p), int(c.fmpq().q)).limit_denominator(2**24).as_integer_ratio())
+    return ratio if abs(c - ratio) < abs(c) * 2**-64 else c.fmpq()

@@ -60,7 +60,9 @@ def centres(part: sp.Expr, theta: sp.Symbol) -> set[fmpq]:
 
 def substituted(poly: acb_poly, z: Value) -> Value:
     if isinstance(z, Disc):
-        # The high terms together are a bounded multiple of one power.
+        # About the disc's own centre, the high terms together are a bounded multiple of one power.
+        middle = z.centre().real.mid()
+        poly, z = poly(acb_poly([middle, 1])), z - middle
         rest = size(poly.right_shift(z.degree + 4)(acb_poly([0, z.bound()])))
         return z.polynomial([*(poly[k] for k in range(z.degree + 4)), spread(rest, acb(0))])
     value = poly(acb(ball(z)))

@@ -85,7 +85,10 @@ def conjugates(model: Model, form: Form, information: Information, means: Means)
         yield shortest(form.exponent(means.symbols, sp.S.One).xreplace(estimate), means.region)
     if len(mean) == 1:  # the estimate may have no closed form although the maximum has one
         m, lo, hi, *_ = means.region[-1]
-        gaps = [gap for gap, end in ((m - lo, lo), (hi - m, hi)) if not is_infinite(end)]
+        cuts = {
+            end.mean for end in means.ends if end.clamps and end.mean and not end.mean.is_Rational
+        }  # no maximum holds these
+        gaps = [gap for gap, end in ((m - lo, lo), (hi - m, hi)) if not is_infinite(end) and end not in cuts]
         basis = [
             sp.S.One,
             m,

@@ -54,8 +54,8 @@ def _oriented(product: sp.Expr, region: Region) -> sp.Expr:
     factors = []
     for factor in sp.Mul.make_args(product):
         base, exponent = factor.as_base_exp()
-        doubtful = base.is_Add and exponent.is_Integer and 1 not in seen_signs(base, region)
-        if doubtful and sign(base, region, 0) == {-1}:
+        is_plain = base.is_Add and exponent.is_Integer and not base.has(sp.Sum, sp.Integral)  # their signs are dear
+        if is_plain and 1 not in seen_signs(base, region) and sign(base, region, 0) == {-1}:
             factors += [(-1) ** exponent, (-base) ** exponent]
         else:
             factors.append(base ** shortest(exponent, region) if symbols_of(exponent) else factor)
