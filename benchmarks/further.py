@@ -83,6 +83,16 @@ AHEAD = (
     "inverse Gaussian, both parameters",
     "gamma, both parameters",
 )
+BOUNDED = {
+    "exponential": ("t*exp(-t*x)", {"x": P}, {"t": "[1, 3]"}),
+    "logarithmic series": ("-t^x/(x*log(1 - t))", {"x": "1..oo"}, {"t": "(0, 9/10]"}),
+    "von Mises concentration": ("exp(t*cos(x))/(2*pi*besseli(0, t))", {"x": "(-pi, pi)"}, {"t": "[0, 5]"}),
+    "Gaussian, both parameters": (
+        "exp(-(x - m)^2/(2*s^2))/(s*sqrt(2*pi))", {"x": R}, {"m": "[-1, 1]", "s": "[1, 2]"},
+    ),
+    "Laplace, both parameters": ("exp(-abs(x - m)/b)/(2*b)", {"x": R}, {"m": "[-1, 1]", "b": "[1, 2]"}),
+    "two Poisson counts": ("a^x*b^y*exp(-a - b)/(x!*y!)", {"x": "0..oo", "y": "0..oo"}, {"a": "(0, 2]", "b": "(0, 3]"}),
+}  # fmt: skip
 VALUES = {
     "Gaussian integral": "sp.Integral(sp.exp(-x**2), (x, -sp.oo, sp.oo))",
     "Poisson normalizer": "shtarkov(families.poisson(), 2, [2])",
@@ -123,6 +133,13 @@ def horizons() -> Iterator[tuple[str, ...]]:
         *typed, sample = FAMILIES[name]
         setup, value = f"{OURS}family = Family(*{typed!r})", f"shtarkov(family, {len(sample) + 4}, {sample})"
         yield name, *(shown(fresh(setup, f"enclose({value}, {digits})", STOP)[0]) for digits in (6, 22))
+
+
+def complexities() -> Iterator[tuple[str, ...]]:
+    """The NML normalizer of bounded parameters, without a prefix."""
+    for name, typed in BOUNDED.items():
+        setup = f"{OURS}family = Family(*{typed!r})"
+        yield name, *(shown(fresh(setup, f"enclose(shtarkov(family, {n}), 22)", STOP)[0]) for n in (50, 500))
 
 
 def enclosures() -> Iterator[tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import carriers, drifts, gumbel, mixtures, peaks, rapid, tilts  # noqa: F401  (they add their rules)
+from . import carriers, drifts, gumbel, mixtures, peaks, rapid, tilts, waves  # noqa: F401  (they add their rules)
 from .enclosure import compare, decimal, enclose, sign_on_box
 from .nodes import (
     Between,
@@ -11,14 +11,17 @@ from .nodes import (
     DensityConvolution,
     Drift,
     GumbelConvolution,
+    LowerGamma,
     Normalizer,
     Peak,
     RapidSum,
     TiltedMarginal,
     TiltedNormalizer,
+    WalledNormalizer,
     ZetaDerivative,
     certified,
     has_nested_ranges,
+    spelled_out,
     with_zeta_derivatives,
 )
 from .parts import highest_power
@@ -35,10 +38,12 @@ __all__ = [
     "DensityConvolution",
     "Drift",
     "GumbelConvolution",
+    "LowerGamma",
     "Peak",
     "RapidSum",
     "TiltedMarginal",
     "TiltedNormalizer",
+    "WalledNormalizer",
     "ZetaDerivative",
     "certified",
     "compare",
@@ -50,5 +55,6 @@ __all__ = [
     "is_dear",
     "precision",
     "sign_on_box",
+    "spelled_out",
     "with_zeta_derivatives",
 ]

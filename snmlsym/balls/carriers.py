@@ -37,8 +37,14 @@ def _at(factor: sp.Lambda, u: Value) -> Value:
 
 def _product(factors: Factors, term: Callable[[sp.Lambda, int], arb], length: int) -> arb_poly:
     """The first coefficients of the product of a power series for each factor."""
-    series = cache(lambda factor: arb_poly([term(factor, j) for j in range(length)]))
-    return reduce(lambda one, other: (one * other).truncate(length), map(series, factors))
+
+    @cache
+    def product(some: Factors) -> arb_poly:
+        if half := len(some) // 2:
+            return (product(some[:half]) * product(some[half:])).truncate(length)
+        return arb_poly([term(some[0], j) for j in range(length)])
+
+    return product(factors)
 
 
 @lru_cache(maxsize=64)

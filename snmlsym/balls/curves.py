@@ -44,14 +44,20 @@ class Curve:
         (self.theta,), (natural, cumulant, self.extra, self.slope) = curve.args
         self.weight = natural * total - given * cumulant + self.extra
         self._natural = sp.Tuple(natural, natural.diff(self.theta))
+        self._slopes = sp.Tuple(natural.diff(self.theta), natural.diff(self.theta, 2))
         self._cumulant = Objective(Peak(cumulant, (self.theta, *self.ends)))  # it bridges removable singularities
-        self.mean, self.given, self.length = constant(total / given), int(given), int(length)
+        self.mean, self.given, self.length = constant(total / max(given, 1)), int(given), int(length)
         self.hull = [number((total + (length - given) * end) / length) for end in hull]  # of the whole sample's mean
 
     def member(self, theta: Value) -> Member:
         natural, slope = evaluate(self._natural, {self.theta: theta})
         cumulant, (rise,), _ = self._cumulant.jet([theta], {}, range(2))
         return Member(theta, natural, cumulant, divide(rise, slope))
+
+    def speed(self, member: Member) -> Value:
+        """The derivative of the mean by θ."""
+        slope, turn = evaluate(self._slopes, {self.theta: member.theta})
+        return divide(self._cumulant.jet([member.theta], {}, range(2, 3))[2][0][0] - member.mean * turn, slope)
 
     def mass(self, node: Member) -> arb:
         """w at the node."""

@@ -11,7 +11,7 @@ import sympy as sp
 from flint import arb, fmpq, fmpz
 
 from ..errors import InputError, LimitError, UnableError
-from .nodes import DensityConvolution, Peak
+from .nodes import DensityConvolution, Peak, spelled_out
 from .programs import constant, evaluate, formula, normal, rational
 from .quadrature import GUARD
 from .ranges import is_dear
@@ -92,6 +92,7 @@ def _shallow() -> Iterator[None]:
 
 def _is_zero(expr: sp.Expr) -> bool:
     """Whether a short expansion shows that the expression is zero."""
+    expr = spelled_out(expr)
     powers = [p.exp for p in expr.atoms(sp.Pow) if not p.exp.free_symbols]
     small = all(not e.has(sp.Pow) and all(abs(n) <= 16 for n in e.atoms(sp.Number)) for e in powers)
     return small and not expr.has(sp.Float, *_COSTLY) and sp.count_ops(expr) < 200 and normal(expr) == 0
@@ -125,8 +126,9 @@ def _enclosed(expr: sp.Expr, bits: int) -> arb:
         extra = 2 * extra + (lacking if expr.has(*_COSTLY) and lacking < min(bits, 32) else 32)
     if not result.is_finite():
         raise UnableError("No finite bound was found. The value may be undefined, infinite or too large.")
-    with precision(53):
-        raise UnableError(f"The value lies in {result.str(10)}, but the digits asked for could not be proved.")
+    with precision(bits + GUARD):
+        shown = result.str(max(min(result.rel_accuracy_bits(), bits) // 3 + 1, 10))
+        raise UnableError(f"The value lies in {shown}, but the digits asked for could not be proved.")
 
 
 @_shallow()

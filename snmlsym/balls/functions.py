@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 from flint import arb, ctx, fmpq
 
-from ..errors import InputError
-from .nodes import ZetaDerivative
+from ..errors import InputError, UnableError
+from .nodes import LowerGamma, ZetaDerivative
 from .special import SPECIAL, special
 from .values import (
     EXACT_BITS,
@@ -152,6 +152,37 @@ def _bessel(function: Any, order: Value, z: Value) -> Value:
     return power(z * HALF, order) * gamma(order + ONE, -ONE) * add(*terms)
 
 
+def _first_order(order: Value) -> fmpq:
+    """Where a recurrence starts. Its elementary terms bear wide arguments, as a high order's own bounds do not."""
+    if not (is_integer(order + order) and 0 < order <= 5000):
+        raise UnableError("The order of this incomplete integral must be half an integer from 1 to 10,000.")
+    return ONE if is_integer(order) else HALF
+
+
+def _incomplete_gamma(a: Value, z: Value) -> Value:
+    """By DLMF 8.8.1."""
+    term, decay = power(z, p := _first_order(a)), exp(-z)
+    total, rest = ONE - decay if p == 1 else special(sp.erf, term) * gamma(HALF), ZERO
+    while p < a:
+        total, rest, term, p = total * p, rest * p + term, term * z, p + 1
+    return total - rest * decay
+
+
+def _incomplete_beta(a: Value, b: Value, z: Value) -> Value:
+    """From 0 to z, by DLMF 8.17.20 and 8.17.21."""
+    p, q = _first_order(a), _first_order(b)
+    if is_zero(z) or is_zero(z - ONE):
+        return ZERO if is_zero(z) else beta(a, b)
+    left, right = power(z, p), power(ONE - z, q)
+    total = left * (1 / p) if q == 1 else (ONE - right) * (1 / q) if p == 1 else _asin(left) * fmpq(2)
+    term = left * right
+    while q < b:
+        total, term, q = (total * q + term) * (1 / (p + q)), term * (ONE - z), q + 1
+    while p < a:
+        total, term, p = (total * p - term) * (1 / (p + q)), term * z, p + 1
+    return total
+
+
 FUNCTIONS: dict[Any, Any] = {
     sp.Tuple: lambda *values: values,
     **{f: lambda *arguments, f=f: special(f, *arguments) for f in SPECIAL},
@@ -197,6 +228,8 @@ FUNCTIONS: dict[Any, Any] = {
     sp.gamma: gamma,
     sp.factorial: lambda z, exponent=ONE: gamma(z + ONE, exponent),
     sp.beta: beta,
+    sp.betainc: lambda a, b, low, high: _incomplete_beta(a, b, high) - _incomplete_beta(a, b, low),
+    LowerGamma: _incomplete_gamma,
     sp.binomial: binomial,
     sp.RisingFactorial: rising,
     sp.FallingFactorial: lambda z, n: rising(z - n + ONE, n),

@@ -1,11 +1,13 @@
 """SymPy nodes whose numerical value comes from `enclose`."""
 
+from collections import Counter
 from typing import Any
 
 import sympy as sp
 from mpmath.libmp import from_man_exp, prec_to_dps
 
 from ..errors import UnableError
+from ..text.abridged import Abridged
 from .quiet import building
 
 
@@ -30,6 +32,17 @@ class _Enclosed:
 
 class _Unevaluated(_Enclosed):
     """Keeps SymPy from seeking a closed form: that may not end, may be wrong, and may leave an uncertified node."""
+
+    def __new__(cls: Any, function: Any, *limits: Any) -> Any:
+        """SymPy lifts a Piecewise out of an inner sum or integral, and so frees the variables that are bound there."""
+        function = sp.sympify(function)
+        if type(function) is cls:
+            return cls(function.function, *function.limits, *limits)
+        if not any(node.has(sp.Piecewise) for node in function.atoms(sp.Sum, sp.Integral, sp.Product, Peak)):
+            return super().__new__(cls, function, *limits)  # type: ignore[call-arg]
+        node: Any = cls(sp.S.One, *limits)
+        node._args = (node.function * function, *node.limits)
+        return node
 
     @property
     def free_symbols(self: Any) -> set[sp.Symbol]:
@@ -85,6 +98,15 @@ class _Real(_Enclosed, sp.Expr):
     @property
     def is_number(self) -> bool:
         return not self.free_symbols
+
+
+def spelled_out(expr: sp.Expr) -> sp.Expr:
+    """Without `Abridged`, unless SymPy might then multiply out a power of one."""
+    sums = (term for total in expr.atoms(sp.Add) for term in total.args if term.has(Abridged))
+    is_linear = all(isinstance(term.as_coeff_Mul()[1], Abridged) for term in sums)
+    if not is_linear or any(node.has(Abridged) for node in expr.atoms(sp.Sum, sp.Integral, Peak, sp.log)):
+        return expr
+    return expr.xreplace({node: node.definition for node in expr.atoms(Abridged)})
 
 
 class Peak(_Real):
@@ -173,6 +195,14 @@ class Normalizer(_Vouched, _Real):
     """
 
 
+class WalledNormalizer(Normalizer):
+    """The same, maybe with no prefix, and with two more data: `walls`, and `(Lambda(η, exp(A)), branches)`.
+
+    The first says which of the ends are walls, at which the estimate of every sample beyond them stays. Each branch is
+    `(Lambda(x, (h, T)), low, high)`, on its own interval of the support.
+    """
+
+
 class TiltedNormalizer(Normalizer):
     """The same with the data `((Lambda(x, (h, T)), low, high, top), ends, total, given, length)`.
 
@@ -199,8 +229,13 @@ class Drift(_Real):
 
 
 class _Convolution(_Enclosed, sp.Function):
+    def _sympystr(self, printer: Any) -> str:
+        factors = (f"*[{printer._print(f)}]*{count}" for f, count in Counter(self.args[:-1]).items())
+        return f"{type(self).__name__}({', '.join(factors)}, {printer._print(self.args[-1])})"
+
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        *factors, total = map(printer._print, self.args)
+        factors = [f"{printer._print(f)}^{{*{count}}}" for f, count in Counter(self.args[:-1]).items()]
+        total = printer._print(self.args[-1])
         text = rf"\left({' * '.join(factors)}\right)\left({total}\right)"
         return text if exp is None else f"{text}^{{{exp}}}"
 
@@ -230,6 +265,14 @@ class GumbelConvolution(_Enclosed, sp.Function):
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         k, s = self.args
         return printer._print(sp.meijerg([], [], [0] * k, [], sp.exp(s)), exp=exp)
+
+
+class LowerGamma(_Enclosed, sp.lowergamma):
+    """The lower incomplete gamma function at half a whole order, which SymPy would write out."""
+
+    @classmethod
+    def eval(cls, a: sp.Expr, z: sp.Expr) -> None:
+        return None
 
 
 class ZetaDerivative(_Enclosed, sp.Function):

@@ -10,6 +10,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
 from ..errors import InputError, LimitError, UnableError
+from ..text.abridged import Abridged
 from .functions import FUNCTIONS, expm1, log1p, log_beta, log_gamma
 from .nodes import Between, Capped, ZetaDerivative
 from .special import special
@@ -348,6 +349,7 @@ def _between(node: Between, point: Point, exact: bool) -> Value:
     return evaluate(low, point) + evaluate(high - low, point) * UNIT
 
 
+RULES[Abridged] = lambda node, point, exact: constant(node.definition)
 RULES[Between] = _between
 RULES[Capped] = _capped
 RULES[sp.Piecewise] = _piecewise

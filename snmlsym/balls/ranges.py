@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 
 from ..errors import InputError, LimitError, UnableError
 from .diagonals import is_coupled, nested_sum
-from .nodes import Normalizer, Peak
+from .nodes import CertifiedIntegral, CertifiedSum, Normalizer, Peak
 from .orthants import orthant_integral
 from .parts import BINDERS, NESTED, divergence, flattened, integer_end, leading_term, outermost, parts_of
 from .planes import double_integral
@@ -100,7 +100,7 @@ def _sum_or_integral(node: sp.Expr, point: Point, exact: bool) -> Value:
     if known and (isinstance(node, sp.Integral) or node.has(sp.oo, -sp.oo)):  # exact numbers may cancel or mark a kink
         return evaluate(node.subs(known), point, exact)
     if outside != 1:
-        rest = (sp.Sum if isinstance(node, sp.Sum) else sp.Integral)(f, (x, a, b))
+        rest = (CertifiedSum if isinstance(node, sp.Sum) else CertifiedIntegral)(f, (x, a, b))
         return evaluate(outside, point, exact) * (evaluate(rest, point, exact) if outermost(rest)[0] == 1 else NAN)
     if point:
         return _total(node, point)

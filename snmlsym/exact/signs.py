@@ -14,6 +14,7 @@ from snmlsym.exact.functions import DOMAINS, INCREASING, POSITIVE_WHERE, RANGES,
 from snmlsym.exact.polynomials import as_polynomials, is_power
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.text import plain
+from snmlsym.text.abridged import Abridged
 
 Signs = frozenset[int]
 POSITIVE, NEGATIVE, ZERO = frozenset({1}), frozenset({-1}), frozenset({0})
@@ -319,7 +320,7 @@ def require_analytic(expr: sp.Expr, region: Region) -> sp.Expr:
 
 @remembered
 def _require_analytic(expr: sp.Expr, region: Region) -> None:
-    if expr.is_Symbol or expr.is_Rational or expr.is_NumberSymbol or isinstance(expr, sp.CRootOf):
+    if expr.is_Symbol or expr.is_Rational or expr.is_NumberSymbol or isinstance(expr, sp.CRootOf | Abridged):
         return
     if isinstance(expr, normalizers.NORMALIZERS):
         normalizers.require_convergent(expr, region)

@@ -28,20 +28,24 @@ from snmlsym.exact.functions import with_gammas_related
 from snmlsym.families.laplace import Part, inverted_power
 from snmlsym.model import Likelihood, Model
 from snmlsym.model.structure import Weight
+from snmlsym.search.proofs import with_convolution
 
 MOST_STEPS, MOST_DENSITIES = 30, 8
+WALLED_STEPS, WALLED_DENSITIES = 1000, 30  # a wall leaves no tail to sum
 
 
 @remembered
-def convolved(found: Likelihood, steps: int, s: sp.Symbol) -> list[Weight]:
+def convolved(found: Likelihood, steps: sp.Expr, s: sp.Symbol) -> list[Weight]:
     """Disjoint ranges of s within the hull of the sums, each with its density or its masses. Empty if not found."""
     model, form, means = found.model, found.form, found.means
-    if form is None or means is None or len(means.symbols) > 1 or steps > MOST_STEPS:
+    if convolution := with_convolution(model).get("convolution"):
+        return [convolution.of(steps, s)]
+    if form is None or means is None or len(means.symbols) > 1 or not steps.is_Integer:
         return []
     with suppress(UnableError):
-        return [Weight.along(*part) for part in _disjoint(inverted_power(model, form, steps, s), s, model)]
+        return [Weight.along(*part) for part in _disjoint(inverted_power(model, form, int(steps), s), s, model)]
     with suppress(UnableError):
-        return [Weight.along(*part) for part in _from_carrier(found, steps, s)]
+        return [Weight.along(*part) for part in _from_carrier(found, int(steps), s)]
     return []
 
 
@@ -78,7 +82,9 @@ def _from_carrier(found: Likelihood, steps: int, s: sp.Symbol) -> Iterator[tuple
     require(form.statistic == model.x and len(model.supports) == 1, "the statistic is not the outcome")
     ((x, lo, hi, _, integer),) = model.supports[0]
     require(not is_infinite(lo) and (hi is sp.oo or not integer), "the range is of another kind")
-    require(integer or steps <= MOST_DENSITIES, "there are too many steps")
+    is_walled = hi is sp.oo and means.wall is not None
+    limits = (WALLED_DENSITIES, WALLED_STEPS) if is_walled else (MOST_DENSITIES, MOST_STEPS)
+    require(steps <= limits[integer], "there are too many steps")
     carrier, region = resolved(form.carrier, model.known.plus(*model.supports[0])), model.known
     region = region.plus(Variable(x, lo, sp.oo, (True, False)))
     require(is_analytic(carrier, region), "the carrier is singular")
@@ -91,12 +97,13 @@ def _from_carrier(found: Likelihood, steps: int, s: sp.Symbol) -> Iterator[tuple
             total += (-1) ** j * comb(steps, j) * DensityConvolution(*[lower] * (steps - j), *[upper] * j, s - start)
             yield Variable(s, start, start + hi - lo), total
         return
+    weight = (CountConvolution if integer else DensityConvolution)(*[lower] * steps, s - steps * lo)
     # The tail is only bounded, which gives digits if it is light. A product of log-concave factors is largest where
     # they are equal.
-    is_light = any(end.side > 0 and (is_infinite(end.natural) or end.clamps) for end in means.ends)
+    is_light = is_walled or any(end.side > 0 and is_infinite(end.natural) for end in means.ends)
     bend = normal(sp.log(with_gammas_related(carrier)), region).diff(x, 2)
-    require(is_light and sign(normal(bend, region), region) <= NONPOSITIVE, "the tail cannot be bounded")
-    require(not integer or positive(carrier, region), "the carrier may vanish between the counts")
-    weight = (CountConvolution if integer else DensityConvolution)(*[lower] * steps, s - steps * lo)
-    cap = (s - steps * lo + 1) ** (steps - 1) * carrier.xreplace({x: s / steps}) ** steps
-    yield (Variable.integers if integer else Variable)(s, steps * lo, hi), Capped(weight, cap)
+    if is_light and sign(normal(bend, region), region) <= NONPOSITIVE and (not integer or positive(carrier, region)):
+        weight = Capped(weight, (s - steps * lo + 1) ** (steps - 1) * carrier.xreplace({x: s / steps}) ** steps)
+    else:
+        require(is_walled, "the tail cannot be bounded")
+    yield (Variable.integers if integer else Variable)(s, steps * lo, hi), weight

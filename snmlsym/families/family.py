@@ -6,11 +6,11 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls import has_nested_ranges
+from snmlsym.balls import has_nested_ranges, spelled_out
 from snmlsym.counting.classes import IndependentClass, Outcome, Sample
 from snmlsym.errors import InputError, SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, cases, remembered, require_analytic, resolved, settled, symbols_of
-from snmlsym.families import formulas, values
+from snmlsym.families import formulas, normalizers, values
 from snmlsym.families.derived import Derived
 from snmlsym.families.translation import Translation
 from snmlsym.model import declare
@@ -167,7 +167,9 @@ class Family(Derived, IndependentClass):
         if self.alphabet and horizon.is_Integer and not any(map(symbols_of, sp.flatten(given))):
             return self.finite_normalizer(horizon, given)
         inner = Translation(self, given, horizon=horizon)
-        return inner.outward(values.normalizer(self._likelihood, inner.inward(horizon), inner.points, inner.region))
+        return inner.outward(
+            normalizers.normalizer(self._likelihood, inner.inward(horizon), inner.points, inner.region)
+        )
 
     def marginal(self, sample: Sample, prior: sp.Expr | None) -> sp.Expr:
         inner = Translation(self, sample, sp.S.One if prior is None else prior)
@@ -188,7 +190,7 @@ class Family(Derived, IndependentClass):
     def step_product(self, sample: Sample, start: int) -> sp.Expr:
         mixture = with_mixture(self._likelihood.model).get("mixture")
         if mixture and start >= mixture.least:
-            return self._own(values.at_lengths(mixture, start, len(sample)))
+            return self._own(normalizers.at_lengths(mixture, start, len(sample)))
         return super().step_product(sample, start)
 
     def prior(self, prior: Any) -> sp.Expr:
@@ -248,7 +250,7 @@ class Family(Derived, IndependentClass):
         if value.is_Atom:
             return value
         inner = Translation(self, [outcome for outcome in sample if any(map(symbols_of, sp.flatten([outcome])))], value)
-        return inner.outward(shortest(inner.inward(value), inner.region))
+        return inner.outward(spelled_out(shortest(inner.inward(value), inner.region)))
 
     # Counting types on a finite alphabet. Without an exponential form, the statistic is the type itself.
 

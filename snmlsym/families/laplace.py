@@ -16,7 +16,7 @@ from snmlsym.exact.functions import HYPERBOLIC, applied, rewritten
 from snmlsym.exact.polynomials import terms
 from snmlsym.model import Form, Model
 
-MOST_LOGARITHMS, MOST_GAMMAS = 8, 12
+MOST_STEPS, MOST_EXPANDED, MOST_LOGARITHMS, MOST_GAMMAS = 1000, 30, 8, 12
 _V, _ZERO, _ONE = sp.Dummy("v", real=True), sp.S.Zero, sp.S.One
 
 
@@ -28,9 +28,9 @@ class Part(NamedTuple):
     density: sp.Expr
 
 
-def inverted_power(model: Model, form: Form, steps: int, s: sp.Symbol) -> list[Part]:
-    """Parts that may overlap, and add up to the convolution of that many carriers."""
-    (theta,), piece, invert = model.theta, model.pieces[0][0], _of_counts if model.is_lattice else _of_density
+def _transform(model: Model, form: Form) -> tuple[sp.Expr, Region]:
+    """exp(A) in v, and the range of that."""
+    (theta,), piece = model.theta, model.pieces[0][0]
     v = normal(sp.exp(form.natural[0]), piece) if model.is_lattice else form.natural[0]
     region = model.known.plus(Variable(_V, *monotone_ends(v, theta, piece)[1:]))
     transform = normal(sp.exp(form.cumulant), piece)
@@ -38,12 +38,23 @@ def inverted_power(model: Model, form: Form, steps: int, s: sp.Symbol) -> list[P
         guess = applied(transform, HYPERBOLIC).xreplace({theta: root})
         guess = normal(rewritten(guess) if guess.has(sp.atanh) else guess, region)
         if is_zero(guess.xreplace({_V: v}) / transform - 1, piece):
-            return [
-                part
-                for term in _terms(guess**steps, model.is_lattice)
-                for part in invert(normal(term, region), s, region)
-            ]
+            return guess, region
     raise UnableError("the cumulant is not known in the natural parameter")
+
+
+def natural_transform(model: Model, form: Form) -> sp.Lambda:
+    """exp(A) as a function of the natural parameter."""
+    return sp.Lambda(_V, _transform(model, form)[0].xreplace({_V: sp.exp(_V) if model.is_lattice else _V}))
+
+
+def inverted_power(model: Model, form: Form, steps: int, s: sp.Symbol) -> list[Part]:
+    """Parts that may overlap, and add up to the convolution of that many carriers."""
+    (transform, region), invert = _transform(model, form), _of_counts if model.is_lattice else _of_density
+    factors = [factor for factor in sp.Mul.make_args(transform**steps) if factor.as_base_exp()[0].has(_V)]
+    is_one_term = len(factors) < 2 and not any(map(_is_polynomial_in_functions, factors))
+    require(steps <= (MOST_STEPS if is_one_term else MOST_EXPANDED), "there are too many steps")
+    powers = _terms(transform**steps, model.is_lattice)
+    return [part for term in powers for part in invert(normal(term, region), s, region)]
 
 
 def _terms(product: sp.Expr, is_lattice: bool) -> Iterator[sp.Expr]:
@@ -69,9 +80,9 @@ def _line(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return expr.diff(_V), expr.xreplace({_V: _ZERO})
 
 
-def _factored(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, dict[sp.Expr, sp.Expr]]:
-    """c, a and the powers of the other factors, with term = c exp(av) times those."""
-    scale, rate, powers = _ONE, _ZERO, {}
+def _factored(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr, dict[sp.Expr, sp.Expr]]:
+    """c, a, b and the powers of the other factors, with term = c exp(av + b) times those. b is 0 or has a pole."""
+    scale, rate, pole, powers = _ONE, _ZERO, _ZERO, {}
     for factor in sp.Mul.make_args(term):
         base, exponent = factor.as_base_exp()
         if not factor.has(_V):
@@ -80,20 +91,27 @@ def _factored(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, dict[sp.Expr, sp.Expr]]:
             require(not exponent.has(_V), "a term of the transform is not in the table")
             powers[base] = exponent
         else:
-            slope, offset = _line(exponent)
-            scale, rate = scale * base**offset, rate + slope * sp.log(base)
-    return scale, rate, powers
+            line, rest = sp.sift(terms(exponent), lambda part: bool(part.is_polynomial(_V)), binary=True)
+            slope, offset = _line(sp.Add(*line))
+            scale, rate, pole = scale * base**offset, rate + slope * sp.log(base), pole + sp.Add(*rest) * sp.log(base)
+    return scale, rate, pole, powers
 
 
 def _of_density(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:
     """If K(z) is the transform of k(u), then exp(av) K(bv + c) is that of exp(cu) k(u) at s = a + bu."""
-    scale, shift, powers = _factored(term)
+    scale, shift, pole, powers = _factored(term)
     if not powers:
         yield Part(shift, shift, scale)
-        return
-    require(len(powers) == 1, "a term of the transform is not in the table")
-    ((base, power),), u = powers.items(), sp.Dummy(real=True)
-    if isinstance(base, sp.gamma) and power in range(1, MOST_GAMMAS + 1):
+        if pole == 0:
+            return
+    require(len(powers) < 2, "a term of the transform is not in the table")
+    (base, power), u = next(iter(powers.items()), (1 / pole, _ZERO)), sp.Dummy(real=True)
+    if pole != 0:  # Sonine's integral
+        z, lo, unit = normal(-1 / pole, region), _ZERO, normal(base * pole, region)
+        is_tabled = power == 0 or positive(-power, region) and (power.is_Integer or positive(unit, region))
+        require(is_tabled and positive(pole, region) and not unit.has(_V), "a term is no transform")
+        kernel = unit**power * u ** (-(power + 1) / 2) * sp.besseli(-power - 1, 2 * sp.sqrt(u))
+    elif isinstance(base, sp.gamma) and power in range(1, MOST_GAMMAS + 1):
         z, lo, kernel = base.args[0], -sp.oo, GumbelConvolution(power, u)
         require(positive(z, region), "the transform is outside its strip")
     elif isinstance(base, sp.cos | sp.sin) and power.is_Integer and power < 0:
@@ -119,11 +137,18 @@ def _meixner(power: int, u: sp.Symbol) -> sp.Expr:
 
 
 def _of_counts(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:
-    """The coefficients of a power of v, times exp(av) or (1 - av)**-b log(1 - av)**m or nothing."""
-    scale, rate, powers = _factored(term)
+    """The coefficients of a power of v, times exp(av + b/v) or (1 - av)**-b log(1 - av)**m or nothing."""
+    scale, rate, pole, powers = _factored(term)
     shift = powers.pop(_V, _ZERO)
-    require(shift.is_Integer and not (powers and rate != 0), "a term of the transform is not in the table")
+    require(shift.is_Integer and not (powers and rate + pole != 0), "a term of the transform is not in the table")
     count = s - shift
+    if (back := normal(pole * _V, region)) != 0:  # the generating function of Bessel's I
+        require(not back.has(_V) and positive(back, region) and positive(rate, region), "a term is not in the table")
+        for side, lo, hi in (-1, -sp.oo, shift - 1), (1, shift, sp.oo):
+            yield Part(
+                lo, hi, scale * (rate / back) ** (count / 2) * sp.besseli(side * count, 2 * sp.sqrt(rate * back))
+            )
+        return
     if not powers:
         yield Part(shift, shift, scale) if rate == 0 else Part(shift, sp.oo, scale * rate**count / sp.gamma(count + 1))
         return

@@ -1,14 +1,28 @@
-"""NML normalizers whose digits come from a mixture, where the distribution of the statistic is not found."""
+"""NML normalizers with digits from a mixture or from waves, where the distribution of the statistic is not found."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import CertifiedIntegral, Normalizer, Peak
+from snmlsym.balls import CertifiedIntegral, Normalizer, Peak, WalledNormalizer
 from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, require
+from snmlsym.exact import (
+    Region,
+    Variable,
+    cases,
+    is_infinite,
+    is_zero,
+    monotone_ends,
+    normal,
+    require,
+    resolved,
+    settled,
+)
+from snmlsym.exact.normalizers import INDEX
+from snmlsym.families.laplace import natural_transform
 from snmlsym.model import Form, Likelihood, Point, Vector, fresh
 from snmlsym.model.slabs import own_naturals
 from snmlsym.model.stationary import solution
@@ -18,7 +32,7 @@ from snmlsym.search.proofs import with_mixture
 def by_mixture(found: Likelihood, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
     """The integral of M against the carrier's convolution, which is only named."""
     model, form = found.model, found.form
-    if not (sample and form and found.information and found.information.mean and len(model.spaces) == 1):
+    if not (form and found.information and found.information.mean and len(model.spaces) == 1):
         return None
     box, taken = model.space.only(model.theta), {*model.symbols, *region.symbols}
     carrier, before = found.summary(sample, region)
@@ -28,13 +42,41 @@ def by_mixture(found: Likelihood, sample: Sequence[Point], steps: int, region: R
     )
     weighted = sp.exp(best) * sp.Function(f"h^*{steps}")(*total)
     value = carrier * CertifiedIntegral(weighted, *((s, -sp.oo, sp.oo) for s in total))
-    if len(box) == 2 and not any(v.outer & set(model.theta) for v in box):
+    if sample and len(box) == 2 and not any(v.outer & set(model.theta) for v in box):
         for kept, other in box, box[::-1]:
             with suppress(SnmlsymError):
                 return Normalizer(
                     value, carrier, _profile(found, form, kept, other, before, len(sample), steps, region)
                 )
+    return marked(found, value, sample, steps, region)
+
+
+def marked(found: Likelihood, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
+    """The value as a `Normalizer`, with the walls of its family if it has any."""
+    with suppress(UnableError):
+        walls, (carrier, total) = _between_walls(found, bool(sample)), found.summary(sample, region)
+        return WalledNormalizer(value, carrier, found.curve(total, len(sample), steps) + walls)
     return found.mixed(value, sample, steps, region)
+
+
+def _between_walls(found: Likelihood, has_prefix: bool) -> sp.Tuple:
+    """The further data of a `WalledNormalizer`. Without a prefix, nothing bounds what lies towards an open end."""
+    assert found.form is not None
+    model, form = found.model, found.form
+    ends = sorted(found.means.ends if found.means else (), key=lambda end: end.upper)
+    walls = [int(end.clamps and not is_infinite(model.space[-1][1 + end.upper])) for end in ends]
+    require(
+        any(walls) and (has_prefix or all(walls)) and not form.cumulant.has(sp.Sum, sp.Integral), "there is no wall"
+    )
+    branches = []
+    for cell in (cell for cell in model.supports if len(cell) == cell.dimension == 1):
+        carrier, statistic = (resolved(part, model.known.plus(*cell)) for part in (form.carrier, *form.statistic))
+        curve = sp.Lambda(INDEX, sp.Tuple(carrier, statistic).xreplace({model.x[0]: INDEX}))
+        with suppress(UnableError):
+            pieces = cases(partial(settled, statistic.diff(*model.x)), model.known.plus(*cell), model.x)
+            branches += [(curve, *piece[-1][1:3]) for piece, side in pieces if side]
+    require(bool(branches), "the waves would not fall")
+    return sp.Tuple(tuple(walls), (natural_transform(model, form), tuple(branches)))
 
 
 def _profile(

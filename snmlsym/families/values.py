@@ -1,4 +1,4 @@
-"""The quantities of `Likelihood`, by the shortest proved route and in closed form where one is found."""
+"""M and the marginals of `Likelihood`, by the shortest proved route and in closed form where one is found."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -6,25 +6,17 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak, decimal, diverges
 from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, require, symbols_of
+from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, symbols_of
 from snmlsym.exact.large import substituted
-from snmlsym.families.convolutions import convolved
-from snmlsym.families.mixed import by_mixture
-from snmlsym.families.presumptions import presume
-from snmlsym.families.saddles import saddle_weight
 from snmlsym.families.sums import Sums, sums
-from snmlsym.logic.mixtures import Mixture
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
 from snmlsym.model.integrators import added
 from snmlsym.model.suprema import with_least_effort
-from snmlsym.search.analysis import likelihood
-from snmlsym.search.integration import closed, is_nested
-from snmlsym.search.proofs import with_convolution, with_mixture
+from snmlsym.search.integration import closed
+from snmlsym.search.proofs import with_mixture
 
 MOST_LETTERS = 5000
-MOST_NESTED_STEPS, MOST_SORTED_STEPS = 3, 10
 MANY_OUTCOMES, LARGE_COUNT = 30, 1000
 
 
@@ -87,81 +79,10 @@ def peak(found: Likelihood, total: Vector, length: sp.Expr, region: Region) -> s
     return found.peak(total, length, region, Effort.BRANCHING)
 
 
-def at_lengths(mixture: Mixture, start: sp.Expr | int, stop: sp.Expr | int) -> sp.Expr:
-    """C(start) / C(stop), the product of the step ratios between two lengths."""
-    before, after = (substituted(mixture.constant, {mixture.length: sp.S.One * length}) for length in (start, stop))
-    return before / after
-
-
-def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], region: Region) -> sp.Expr:
-    mixture, steps = with_mixture(found.model).get("mixture"), horizon - len(sample)
-    if steps == 0:
-        return maximum(found, sample, region)
-    if mixture and not (horizon - mixture.least).is_negative:
-        if len(sample) >= mixture.least:
-            best = maximum(found, sample, region)
-            return best if best is sp.oo else best * at_lengths(mixture, len(sample), horizon)
-        presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
-        total = marginal(found, sample, mixture.prior, region)
-        return total if total is sp.oo else total / mixture.at(horizon)
-    if len(found.model.x) > 1:
-        found = likelihood(with_convolution(found.model))
-    one_step = _by_cases(lambda piece: found.normalizer(sample, 1, piece, _over_outcomes), found, region)
-    if steps == 1 or one_step is sp.oo:  # M is at most its integral over one more outcome
-        presume(Variable.integers(steps, sp.S.One, sp.oo))
-        return one_step
-    s = fresh("s", {*found.model.symbols, *region.symbols})
-    if convolution := with_convolution(found.model).get("convolution"):
-        weight = convolution.of(steps, s)
-        onward = found.over_statistic([weight], sample, steps, region, closed)
-        return (
-            sp.Piecewise((maximum(found, sample, region), sp.Eq(steps, 0)), (onward, True))
-            if symbols_of(steps)
-            else onward
-        )
-    most = 1 if one_step.has(Peak) else MOST_NESTED_STEPS  # nested integrals of a `Peak` are out of reach
-    if not steps.is_Integer:
-        raise _too_far(most)
-    if weights := convolved(found, int(steps), s):
-        value = found.over_statistic(weights, sample, steps, region, partial(closed, depth=None))
-        is_numerical = value.has(CountConvolution, DensityConvolution, GumbelConvolution)  # these fail far out
-        return (is_numerical and found.mixed(value, sample, int(steps), region)) or value
-    if pair := saddle_weight(found, steps, region):
-        return found.over_statistic([pair], sample, steps, region, partial(closed, depth=0))
-    integrate = _over_outcomes
-    if steps > most:
-        if value := by_mixture(found, sample, int(steps), region):
-            return value
-        if found.is_sorted and most > 1:
-            most, integrate = MOST_SORTED_STEPS, _in_closed_form
-    if steps > most:
-        raise _too_far(most)
-    return _by_cases(lambda piece: found.normalizer(sample, int(steps), piece, integrate), found, region)
-
-
-def _too_far(most: int) -> UnableError:
-    return UnableError(
-        f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
-        "ahead in this family. Use a nearer horizon, or SNML."
-    )
-
-
-def _by_cases(value: Callable[[Region], sp.Expr], found: Likelihood, region: Region) -> sp.Expr:
+def by_cases(value: Callable[[Region], sp.Expr], found: Likelihood, region: Region) -> sp.Expr:
     """A value whose formula may change with the symbols in a sample."""
     pieces = cases(value, region, region.symbols[len(found.model.known) :])
-    return _completed(pieces, lambda point: _by_cases(value, found, point), found, region)
-
-
-def _over_outcomes(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
-    """No lemma takes x**x, which is what an estimate leaves in a sum, so those are not searched."""
-    varying = [all(part.has(*symbols) for part in power.args) for power in integrand.atoms(sp.Pow)]
-    return closed(integrand, symbols, region, depth=None if any(varying) and not is_nested(symbols, region) else 0)
-
-
-def _in_closed_form(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
-    if (value := _over_outcomes(integrand, symbols, region)).has(sp.Integral):
-        raise UnableError(f"NML has no closed form here, so it looks at most {MOST_NESTED_STEPS} steps ahead.")
-    return value
+    return _completed(pieces, lambda point: by_cases(value, found, point), found, region)
 
 
 def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:
@@ -178,28 +99,7 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
             if inside(of.region.only(at), at, region):
                 return carrier * substituted(formula, at)
     integrate = partial(closed, hints=found.hints)
-    with suppress(UnableError):
-        if found.form and len(found.model.theta) > 1 and found.model.is_elementary:
-            return _with_named_sums(found, sample, prior, region)
-    return _by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found, region)
-
-
-def _with_named_sums(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:
-    """Sums of logarithms swell in algebra. Each stands as a symbol on a short range, which settles the same signs."""
-    assert found.form is not None
-    model, (carrier, total) = found.model, found.summary(sample, region)
-    names = {part: sp.Dummy(real=True) for part in total if part.is_number and len(part.atoms(sp.Function)) > 1}
-    require(bool(names) and carrier != 0, "the sums are short")
-    for part, name in names.items():
-        near = sp.Rational(decimal(part, 7))
-        require(near != 0, "a sum vanishes")
-        region = region.plus(Variable(name, near - abs(near) / 10**5, near + abs(near) / 10**5))
-    weight = sp.exp(found.form.exponent(tuple(names.get(part, part) for part in total), sp.Integer(len(sample))))
-    spaces = (region.plus(*space.only(model.theta)) for space in model.spaces)
-    value = added(closed(weight * prior, model.theta, space, found.hints) for space in spaces)
-    value = value.xreplace({name: part for part, name in names.items()})
-    require(not any(map(diverges, value.atoms(sp.Integral))), "it may be infinite")
-    return value if value is sp.oo else carrier * value
+    return by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found, region)
 
 
 def _marginal_formulas(found: Likelihood, prior: sp.Expr, region: Region, least: int) -> Iterator[tuple[sp.Expr, Sums]]:

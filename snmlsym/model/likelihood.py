@@ -17,13 +17,15 @@ from snmlsym.exact import (
     remembered,
     require_analytic,
     supremum,
+    symbols_of,
 )
 from snmlsym.model.caps import capped_maximum, capped_posterior
 from snmlsym.model.integrators import Integrator, added, unevaluated
 from snmlsym.model.model import Point, fresh
+from snmlsym.model.pivots import by_pivot, pivot_of
 from snmlsym.model.polar import polar
 from snmlsym.model.polytopes import polytope_marginal
-from snmlsym.model.structure import Vector, Weight
+from snmlsym.model.structure import End, Vector, Weight
 from snmlsym.model.suprema import Effort, Suprema, with_least_effort
 from snmlsym.model.tilts import tilting
 
@@ -42,6 +44,8 @@ class Likelihood(Suprema):
 
     @remembered
     def _maximum(self, sample: tuple[Point, ...], region: Region, effort: Effort) -> sp.Expr:
+        if self.form is None and not symbols_of(sp.Tuple(*sample)) and (pivot := pivot_of(self.model)):
+            return by_pivot(self.model, pivot, sample, 0, region, unevaluated)
         if self.form is None:
             return self._supremum(self._product(sample, region), region, effort)
         carrier, total = self.summary(sample, region)
@@ -55,6 +59,8 @@ class Likelihood(Suprema):
     ) -> sp.Expr:
         """The integral of M over all ways to add `steps` outcomes to the sample."""
         taken = {*self.model.symbols, *region.symbols}
+        if self.form is None and (pivot := pivot_of(self.model)):
+            return by_pivot(self.model, pivot, sample, steps, region, integrate)
         if self.convolution and len(self.model.x) > 1:
             weight = self.convolution.of(sp.Integer(steps), fresh("s", taken))
             return self.over_statistic([weight], sample, sp.Integer(steps), region, integrate)
@@ -95,14 +101,21 @@ class Likelihood(Suprema):
         steps: sp.Expr,
         region: Region,
         integrate: Integrator,
+        wall: End | None = None,
     ) -> sp.Expr:
-        """The outcomes to come matter only through the sum of their statistics, whose carrier has these pieces."""
+        """The outcomes to come matter only through the sum of their statistics, whose carrier has these pieces.
+
+        The likelihood at a wall integrates to that of the sample. M exceeds it only for means on the near side.
+        """
         carrier, before = self.summary(sample, region)
-        parts = []
+        parts, length = [wall.likelihood(before[0], sp.Integer(len(sample)))] if wall else [], steps + len(sample)
         for total, ranges, density in weights:
-            best = partial(self.peak, tuple(map(sp.Add, before, total)), steps + len(sample))
-            for piece, value in with_least_effort(best, region.plus(*ranges), ranges.symbols):
-                parts.append(value if value is sp.oo else integrate(density * value, ranges.symbols, piece))
+            total = tuple(map(sp.Add, before, total))
+            for piece, value in with_least_effort(
+                partial(self.peak, total, length), region.plus(*ranges), ranges.symbols
+            ):
+                value = sp.piecewise_fold(value - wall.likelihood(total[0], length)) if wall else value
+                parts.append(value if value in (0, sp.oo) else integrate(density * value, ranges.symbols, piece))
         return carrier * added(parts)
 
     def mixed(self, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
@@ -114,11 +127,15 @@ class Likelihood(Suprema):
             return TiltedNormalizer(value, *tilts.of(carrier, total, len(sample), len(sample) + steps))
         if not (self.means or (self.information.regular and len(self.model.spaces) == 1)):  # so that η is monotone
             return None
+        return Normalizer(value, carrier, self.curve(total, len(sample), steps))
+
+    def curve(self, total: Vector, given: int, steps: int) -> sp.Tuple:
+        """The data of a `Normalizer`."""
+        assert self.form and self.information
         theta, lo, hi, *_ = self.model.space[-1]
         # The prefix's score points inward. The others' has mean 0, so half its deviation bounds its outward part.
         curve = *self.form.natural, self.form.cumulant, 0, sp.sqrt(steps) * self.information.jeffreys / 2
-        data = sp.Lambda(theta, curve), (lo, hi), self.hull(0), *total, len(sample), len(sample) + steps
-        return Normalizer(value, carrier, sp.Tuple(*data))
+        return sp.Tuple(sp.Lambda(theta, curve), (lo, hi), self.hull(0), *total, given, given + steps)
 
     @remembered
     def hull(self, index: int) -> Vector:

@@ -20,6 +20,16 @@ from snmlsym.exact.large import power
 from snmlsym.model.model import Model, Point, inside
 from snmlsym.model.structure import Convolution, Face, Form, Information, Means, Vector
 from snmlsym.text import plain
+from snmlsym.text.abridged import Abridged
+
+FEW_OUTCOMES = 3  # of so few, sums may be tied exactly, which algebra has to see
+
+
+def _abridged(total: sp.Expr) -> sp.Expr:
+    """With one constant for the terms that hold no symbol, if they are many."""
+    rest, numbers = sp.sift(sp.Add.make_args(total), lambda term: bool(symbols_of(term)), binary=True)
+    is_long = len(numbers) > FEW_OUTCOMES and sp.Add(*numbers).is_real and not total.has(sp.Sum, sp.Integral)
+    return sp.Add(*rest, Abridged(sp.Add(*numbers))) if is_long else total
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,8 @@ class Samples:
         assert self.form is not None
         rows = [(self._row(point, region.around(sp.Tuple(*point))), times) for point, times in Counter(sample).items()]
         sums = (sp.Add(*(times * row[index + 1] for row, times in rows)) for index in range(len(self.form.statistic)))
-        return sp.Mul(*(power(row[0], sp.Integer(times)) for row, times in rows)), tuple(sums)
+        carrier = sp.Mul(*(power(row[0], sp.Integer(times)) for row, times in rows))
+        return carrier, tuple(map(_abridged, sums) if len(rows) > FEW_OUTCOMES else sums)
 
     @remembered
     def _row(self, point: Point, region: Region) -> Vector:

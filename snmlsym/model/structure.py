@@ -5,7 +5,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from snmlsym.exact import Region, Variable
-from snmlsym.exact.large import substituted
+from snmlsym.exact.large import exponential, substituted
 
 Vector = tuple[sp.Expr, ...]
 
@@ -50,6 +50,10 @@ class End(NamedTuple):
         """Whether samples with a mean beyond this end have their estimate here."""
         return self.cumulant is not None
 
+    def likelihood(self, total: sp.Expr, length: sp.Expr) -> sp.Expr:
+        """At an end that clamps, less the carriers."""
+        return exponential(self.natural * total - length * self.cumulant)
+
 
 class Means(NamedTuple):
     """A convex open set of values that the mean of the statistic takes, after the constants."""
@@ -62,6 +66,11 @@ class Means(NamedTuple):
     def covers(self) -> bool:
         """Whether its closure holds the mean statistic of every sample."""
         return not any(end.clamps for end in self.ends)
+
+    @property
+    def wall(self) -> End | None:
+        """The end that holds the estimate of every sample with a large mean."""
+        return next((end for end in self.ends if end.clamps and end.side > 0), None)
 
 
 class Weight(NamedTuple):

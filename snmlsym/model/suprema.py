@@ -26,12 +26,12 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.forms import extreme
-from snmlsym.exact.large import exponential, power, substituted
+from snmlsym.exact.large import power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
-from snmlsym.model.slabs import Slab, slab_value, slabs
+from snmlsym.model.slabs import Slab, slab_value, slabs, widened
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector
 from snmlsym.model.tilts import tilting
@@ -104,14 +104,13 @@ class Suprema(Samples):
                 self._is_unrestricted or tilting(self.model, self.form, self.information)
             ):
                 return self._stationary(mean, length, region)
-            if effort is Effort.IMPLICIT and self._slabs:
+            last = None
+            if effort is Effort.IMPLICIT and self._slabs and (last := self._runaway(mean, region)) is None:
                 with suppress(UnableError):
                     return sp.exp(length * slab_value(self.model, self.form, self._slabs, mean, region))
-            return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort)
+            return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort, last)
         clamped = [
-            (exponential(end.natural * total[0] - length * end.cumulant), end.side * (mean[0] - end.mean))
-            for end in self.means.ends
-            if end.clamps
+            (end.likelihood(total[0], length), end.side * (mean[0] - end.mean)) for end in self.means.ends if end.clamps
         ]
         if effort is not Effort.ANALYTIC:
             branches = [(value, beyond >= 0) for value, beyond in clamped]
@@ -210,12 +209,17 @@ class Suprema(Samples):
     def _stationary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         assert self.form is not None
         require(self.information is not None and self.information.regular, "the likelihood could not be maximized")
-        exponent, whole = self.form.exponent(mean, sp.S.One), region.plus(*self.model.space.only(self.model.theta))
-        for theta in self.model.theta if len(mean) > 1 else ():
-            if 0 not in sign(normal(exponent.diff(theta), whole), whole, 0):  # no point is stationary
-                return self._supremum(sp.exp(length * exponent), region, Effort.IMPLICIT, theta)
+        if len(mean) > 1 and (last := self._runaway(mean, region)):
+            return self._supremum(sp.exp(length * self.form.exponent(mean, sp.S.One)), region, Effort.IMPLICIT, last)
         parts = sp.Add.make_args(stationary_value(self.model, self.form, self.means, mean, region))
         return sp.Mul(*(sp.exp(length * part) for part in parts))
+
+    def _runaway(self, mean: Vector, region: Region) -> sp.Symbol | None:
+        """A parameter whose score vanishes nowhere, not even past an end that restricts the family."""
+        assert self.form is not None
+        space = widened(self.model, self._slabs).space
+        exponent, whole = self.form.exponent(mean, sp.S.One), region.plus(*space.only(self.model.theta))
+        return next((t for t in self.model.theta if 0 not in sign(normal(exponent.diff(t), whole), whole, 0)), None)
 
     def _boundary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         """A supremum of affine functions is continuous along every segment that ends on the boundary of its domain."""

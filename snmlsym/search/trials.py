@@ -13,12 +13,14 @@ from snmlsym.exact.floats import rough
 from snmlsym.logic import Ledger
 from snmlsym.logic.witnesses import Sample
 from snmlsym.model import Integrator, Likelihood, Point, planned
+from snmlsym.model.pivots import pivot_of
 from snmlsym.model.tilts import tilting
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import first_step, is_nested, partial_plan
 from snmlsym.search.points import beside, near_cuts, outcomes
 
 SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
+MOST_PLANS = 12
 _FAR = sp.Integer(49)
 
 
@@ -29,6 +31,7 @@ def integrator(found: Likelihood, used: list[Plan]) -> Integrator:
 
     def integrate(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
         hopeful = found.form is None or set(symbols) == set(found.model.theta) and not _is_stubborn(found)
+        hopeful &= len(used) < MOST_PLANS or is_nested(symbols, region)  # the checker tries each plan on each piece
         depths = [0] * is_nested(symbols, region) + [1] * hopeful if (most := reached.get(region)) != 0 else []
         search = first_step if most == 1 else partial_plan
         plan = next(filter(None, (search(integrand, tuple(symbols), region, found.hints, d) for d in depths)), ())
@@ -179,4 +182,15 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes
         longer = (*prefix, *beside(found.model, prefix[0], (1, 3), 7))[:3]
         plain.insert(len(prefix) == 1, (longer, *plain[0][1:]))
-    return [*plain[:1], *aimed, *plain[1:]]
+    return [*_around_pivot(found, given or ()), *plain[:1], *aimed, *plain[1:]]
+
+
+def _around_pivot(found: Likelihood, given: Sample) -> Iterator[tuple[Sample, Point, Point]]:
+    """Where the estimate is a quantile, only outcomes in the gaps next to it change the step ratio."""
+    if found.form is None and (pivot := pivot_of(found.model)) and len(set(given)) > 1:
+        ordered = sorted((x for (x,) in given), key=lambda x: rough(x, {}))
+        values = list(dict.fromkeys(ordered))
+        index = values.index(ordered[pivot.rank(len(given)) - 1])
+        padded = [(9 * values[0] - values[1]) / 8, *values, (9 * values[-1] - values[-2]) / 8]
+        low, middle, high = padded[index : index + 3]
+        yield given, ((low + 2 * middle) / 3,), ((middle + 3 * high) / 4,)

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from snmlsym.errors import InputError, LimitError
+from snmlsym.text.abridged import Abridged
 from snmlsym.text.limits import MAX_DEPTH
 from snmlsym.text.nodes import CONSTANTS, FUNCTIONS, NUMBER, build, guarded, number
 from snmlsym.text.printing import plain
@@ -67,6 +68,8 @@ def _tree(value: sp.Basic) -> Any:
                 facts.append(fact)
         if _symbol(value.name, facts) == value:
             return ["Symbol", value.name, *facts]
+    if isinstance(value, Abridged):
+        return ["Abridged", _tree(value.definition)]
     raise InputError(f"A certificate cannot hold the {type(value).__name__} {quote(plain(value, abridge=True))}.")
 
 
@@ -113,6 +116,8 @@ def _expression(tree: Any, levels: int) -> sp.Basic:
             index, *coefficients = (_expression(part, _deeper(levels)) for part in parts)
             if all(part.is_Integer and abs(part) < 10**1000 for part in (index, *coefficients)):
                 return sp.CRootOf(sp.Poly(coefficients, sp.Symbol("x")), index)
+        case ["Abridged", part]:
+            return Abridged(_expression(part, _deeper(levels)))
         case [str(name), *parts] if name in _BINDERS and len(parts) == 3:
             term, lo, hi = args = [_expression(part, _deeper(levels)) for part in parts]
             if all(isinstance(arg, sp.Expr) and not arg.has(*_BINDERS.values()) for arg in args):

@@ -75,7 +75,7 @@ def test_the_law_of_the_sum_has_mass_one(name):
     found = family(name)._likelihood
     at = {found.model.theta[0]: R(1, 3)}
     tilt, total = sp.exp(found.form.exponent((s,), sp.Integer(3))).xreplace(at), 0
-    for _, ((_, lo, hi, _, integer),), weight in convolved(found, 3, s):
+    for _, ((_, lo, hi, _, integer),), weight in convolved(found, R(3), s):
         total += (sp.Sum if integer or lo == hi else sp.Integral)(weight * tilt, (s, lo, hi))
     close(total, 1, 12)
 
@@ -119,8 +119,9 @@ def test_a_mixture_needs_the_estimate_to_stay_off_an_end():
     assert enclose(shtarkov(family("von mises"), 5, [0, 0.5, 0.5]), 8).overlaps(
         enclose(shtarkov(free, 5, [0, 0.5, 0.5]), 8)
     )
-    with pytest.raises(UnableError, match="an end of its range"):
-        enclose(shtarkov(family("von mises"), 3, given=[1]), 8)
+    watson = Family("2*sqrt(t)*exp(t*x^2)/(sqrt(pi)*erfi(sqrt(t)))", {"x": UNIT}, {"t": POSITIVE})
+    with pytest.raises(UnableError, match="singular at an end"):  # which waves cannot start from either
+        enclose(shtarkov(watson, 3, given=[0.7]), 8)
 
 
 @pytest.mark.parametrize("copies", [R(3, 2), 0, sp.pi])

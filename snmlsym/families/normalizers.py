@@ -1,0 +1,118 @@
+"""The NML normalizer, by the shortest route that the structure of a family allows."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+import sympy as sp
+
+from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, cases, limit, remembered, symbols_of
+from snmlsym.exact.large import substituted
+from snmlsym.families.convolutions import convolved
+from snmlsym.families.extremes import by_extremes
+from snmlsym.families.mixed import by_mixture, marked
+from snmlsym.families.presumptions import presume
+from snmlsym.families.saddles import over_spread, saddle_weight
+from snmlsym.families.splitting import split_weights
+from snmlsym.families.values import by_cases, marginal, maximum
+from snmlsym.logic.mixtures import Mixture
+from snmlsym.model import Likelihood, Model, Point, fresh
+from snmlsym.model.pivots import pivot_of
+from snmlsym.search.analysis import likelihood
+from snmlsym.search.integration import closed, is_nested
+from snmlsym.search.proofs import with_convolution, with_mixture
+
+MOST_NESTED_STEPS = 3
+
+
+def at_lengths(mixture: Mixture, start: sp.Expr | int, stop: sp.Expr | int) -> sp.Expr:
+    """C(start) / C(stop), the product of the step ratios between two lengths."""
+    before, after = (substituted(mixture.constant, {mixture.length: sp.S.One * length}) for length in (start, stop))
+    return before / after
+
+
+def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], region: Region) -> sp.Expr:
+    mixture, steps = with_mixture(found.model).get("mixture"), horizon - len(sample)
+    if steps == 0:
+        return maximum(found, sample, region)
+    if mixture and not (horizon - mixture.least).is_negative:
+        if len(sample) >= mixture.least:
+            best = maximum(found, sample, region)
+            return best if best is sp.oo else best * at_lengths(mixture, len(sample), horizon)
+        presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
+        total = marginal(found, sample, mixture.prior, region)
+        return total if total is sp.oo else total / mixture.at(horizon)
+    if found.form is None and steps.is_Integer:
+        if pivot_of(found.model):
+            return by_cases(lambda piece: found.normalizer(sample, int(steps), piece, closed), found, region)
+        with suppress(UnableError):
+            if steps > 1:
+                return by_cases(partial(by_extremes, found, sample, int(steps)), found, region)
+    if len(found.model.x) > 1:
+        found = likelihood(with_convolution(found.model))
+    one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)
+    if steps == 1 or one_step in (0, sp.oo):  # M is at most its integral over one more outcome
+        presume(Variable.integers(steps, sp.S.One, sp.oo))
+        return one_step
+    if (value := _over_statistic(found, sample, steps, region)) is not None:
+        if symbols_of(steps):
+            return sp.Piecewise((maximum(found, sample, region), sp.Eq(steps, 0)), (value, True))
+        return value
+    most = 1 if one_step.has(Peak) else MOST_NESTED_STEPS  # nested integrals of a `Peak` are out of reach
+    if steps in range(most + 1):
+        return _nested(found, sample, int(steps), region)
+    if steps.is_Integer and (value := by_mixture(found, sample, int(steps), region)):
+        return value
+    raise UnableError(
+        f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
+        "ahead in this family. Use a nearer horizon, or SNML."
+    )
+
+
+@remembered
+def _escapes(model: Model) -> bool:
+    """Whether the density tends to 0 almost everywhere along a path. By dominated convergence, M is not integrable."""
+    if not model.supports:
+        return False
+    space, cells = model.pieces[0]
+    for free in (variable for variable in space.only(model.theta) if not variable.has_mass):
+        others = (v if v is not free else Variable.point(free.symbol, free.symbol) for v in space.only(model.theta))
+        path = Region(others).sample([sp.Rational(7, 5)] * len(model.theta))
+        line = model.known.plus(free._replace(lo=free.lo.xreplace(path), hi=free.hi.xreplace(path)))
+        for upper in False, True:
+            ends = (
+                (partial(limit, f.xreplace(path), free.symbol, upper), line.plus(*cell.only(model.x)))
+                for cell, f in cells
+            )
+            with suppress(UnableError):
+                if all(value == 0 for end, region in ends for _, value in cases(end, region, model.x)):
+                    return True
+    return False
+
+
+def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, region: Region) -> sp.Expr | None:
+    over = partial(found.over_statistic, sample=sample, steps=steps, region=region)
+    if weights := convolved(found, steps, fresh("s", {*found.model.symbols, *region.symbols})):
+        if with_convolution(found.model).get("convolution"):
+            return over(weights, integrate=closed)
+        is_numerical = weights[0].density.has(CountConvolution, DensityConvolution, GumbelConvolution)
+        wall = found.means.wall if found.means and is_numerical else None
+        value = over(weights, integrate=partial(closed, depth=None), wall=wall)
+        return (is_numerical and marked(found, value, sample, int(steps), region)) or value  # they fail far out
+    if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
+        return over([pair], integrate=partial(over_spread, pair))
+    if weights := split_weights(found, steps, region):
+        return over(weights, integrate=_over_outcomes)
+    return None
+
+
+def _nested(found: Likelihood, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr:
+    return by_cases(lambda piece: found.normalizer(sample, steps, piece, _over_outcomes), found, region)
+
+
+def _over_outcomes(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
+    """No lemma takes x**x, which is what an estimate leaves in a sum, so those are not searched."""
+    varying = [all(part.has(*symbols) for part in power.args) for power in integrand.atoms(sp.Pow)]
+    return closed(integrand, symbols, region, depth=None if any(varying) and not is_nested(symbols, region) else 0)

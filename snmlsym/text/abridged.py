@@ -1,0 +1,43 @@
+"""One constant that stands for a long number."""
+
+from typing import Any
+
+import sympy as sp
+from mpmath.libmp import prec_to_dps
+
+from snmlsym.errors import InputError
+
+
+class Abridged(sp.AtomicExpr):
+    """A long real number that algebra treats as one constant, like π. Powers of a sum of logarithms would swell."""
+
+    __slots__ = ("definition",)
+    definition: sp.Expr
+    is_commutative = is_real = is_number = True
+
+    def __new__(cls, definition: sp.Expr) -> "Abridged":
+        if definition.free_symbols or definition.has(sp.Sum, sp.Integral) or not definition.is_real:
+            raise InputError("Only a real number in closed form can be abridged.")
+        node = super().__new__(cls)
+        node.definition = definition
+        return node
+
+    def __getnewargs__(self) -> tuple[sp.Expr]:
+        return (self.definition,)
+
+    def _hashable_content(self) -> tuple[sp.Expr]:
+        return (self.definition,)
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        return self.definition
+
+    def _eval_evalf(self, prec: int) -> sp.Float:
+        return self.definition.evalf(prec_to_dps(prec) + 3)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({printer._print(self.definition)})"
+
+    _sympyrepr = _pythoncode = _numpycode = _mpmathcode = _lambdacode = _sympystr
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.definition)}\right)"

@@ -1,0 +1,48 @@
+"""Prefixes of decimals, whose statistics add up to long irrational numbers."""
+
+import pickle
+
+import pytest
+import sympy as sp
+
+from snmlsym import SNML, Family, check, shtarkov, verify
+from snmlsym.errors import InputError
+from snmlsym.text import decode, plain, read_expression
+
+DATA = [2.21, 3.04, 2.41, 2.68, 4.78, 1.51, 1.37]
+PARETO = "t/x^(t + 1)", {"x": "(1, oo)"}
+BOUNDED = Family(*PARETO, {"t": "[1, 2]"})
+
+
+def test_many_steps_ahead():
+    """From mpmath's integral over the gamma distribution of the sum of the logarithms."""
+    assert float(shtarkov(BOUNDED, 15, DATA)) == pytest.approx(7.63804759863566023493e-6, rel=1e-14)
+
+
+def test_a_prediction_is_an_ordinary_expression():
+    prediction = SNML(BOUNDED).predict(given=DATA)
+    (x,), expected = prediction.free_symbols, pytest.approx(float(SNML(BOUNDED).prob([2], given=DATA)))
+    copies = pickle.loads(pickle.dumps(prediction)), prediction.doit()
+    assert [float(one.subs(x, 2)) for one in (prediction, *copies)] == [expected] * 3
+    assert copies[0] == prediction and "Abridged" not in sp.latex(prediction) + str(prediction)
+    best = BOUNDED.max_likelihood([*DATA, x])
+    assert sp.lambdify(x, best)(2.0) == pytest.approx(float(BOUNDED.max_likelihood([*DATA, 2])))
+    assert float(read_expression(plain(best), [x]).subs(x, 2)) == pytest.approx(float(best.subs(x, 2)))
+
+
+def test_a_closed_form_is_spelled_out():
+    total = sum(sp.log(sp.nsimplify(x, rational=True)) for x in DATA)
+    prediction = SNML(Family(*PARETO, {"t": "(0, oo)"})).predict(given=DATA)
+    (x,) = prediction.free_symbols
+    assert prediction == 7 * total**7 / (x * (total + sp.log(x)) ** 8)
+
+
+def test_a_certificate_holds_such_a_prefix(initials, tmp_path):
+    verify(BOUNDED, given=DATA).write_certificate(tmp_path / "pareto.json")
+    assert initials(check(tmp_path / "pareto.json")) == "rrrrrr"
+
+
+@pytest.mark.parametrize("hidden", [["Symbol", "x", "real"], ["log", "-1"], "oo"])
+def test_a_stored_constant_hides_nothing(hidden):
+    with pytest.raises(InputError):
+        decode({"sympy": ["Abridged", ["Add", "1", hidden]]})

@@ -1,0 +1,81 @@
+"""NML where the estimate is a quantile or an extreme outcome."""
+
+import mpmath
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snmlsym import Family, shtarkov, verify
+from snmlsym.model.pivots import pivot_of
+
+R, LINE, POSITIVE = sp.Rational, "(-oo, oo)", "(0, oo)"
+LAPLACE = "exp(-abs(x - t))/2", {"x": LINE}
+SKEWED = "Piecewise((2*exp(t - x)/3, x >= t), (2*exp(2*(x - t))/3, True))", {"x": LINE}
+
+
+@pytest.mark.parametrize("n", [2, 7, 100])
+def test_a_bounded_location(n):
+    """The walls share a mass of 1. Between them, any outcome may be the estimate, with a share of the rest below."""
+    assert shtarkov(Family(*LAPLACE, {"t": "[-1, 1]"}), n) == 1 + 2 * n * sp.binomial(n - 1, n // 2) / 2**n
+    assert shtarkov(Family("2*exp(2*(t - x))", {"x": "[t, oo)"}, {"t": "[0, 3]"}), n) == 1 + 6 * n
+    assert sp.expand(shtarkov(Family("1/t", {"x": "(0, t)"}, {"t": "[1, 5]"}), n)) == 1 + n * sp.log(5)
+    assert shtarkov(Family("1", {"x": "(t, t + 1)"}, {"t": "[0, 2]"}), n) == 1 + 2 * n
+
+
+def test_a_change_of_the_outcome_brings_only_the_prefix_s_jacobian():
+    logarithmic = Family("exp(-abs(log(x) - t))/(2*x)", {"x": POSITIVE}, {"t": "[-1, 1]"})
+    expected = shtarkov(Family(*LAPLACE, {"t": "[-1, 1]"}), 14, [0, sp.log(2)]) / 2
+    assert float(shtarkov(logarithmic, 14, [1, 2])) == pytest.approx(float(expected), rel=1e-14)
+
+
+@settings(max_examples=8, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.integers(-3, 4), max_size=5))
+def test_a_quantile_against_the_best_of_all_kinks(prefix):
+    def best(*sample):
+        places = [min(max(x, -1), 2) for x in sample]
+        return max(mpmath.fprod(2 / 3 * mpmath.exp(min(t - x, 2 * (x - t))) for x in sample) for t in places)
+
+    family = Family(*SKEWED, {"t": "[-1, 2]"})
+    expected = mpmath.quad(lambda x: best(*prefix, x), [-40, *range(-8, 9), 50], method="gauss-legendre")
+    assert float(shtarkov(family, len(prefix) + 1, prefix)) == pytest.approx(expected, rel=1e-9)
+    assert float(family.max_likelihood([*prefix, 1])) == pytest.approx(best(*prefix, 1))
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "parameters", "n", "expected"),
+    [
+        ("a*k^a/x^(a + 1)", "(k, oo)", {"k": "[1, 2]", "a": "[2, 4]"}, 3, 10.818940990656904372),
+        ("1/(b - a)", "(a, b)", {"a": "[0, 1]", "b": "[2, 3]"}, 5, 13.685113254635071643),
+        ("1/m", "1..m", {"m": "1..6"}, 9, sum(1 - (1 - 1 / m) ** 9 for m in range(1, 7))),
+    ],
+    ids=["Pareto", "interval", "tanks"],
+)
+def test_further_supports_that_move(density, support, parameters, n, expected):
+    """The first two are from mpmath's double integrals over the extremes and the sum."""
+    assert float(shtarkov(Family(density, {"x": support}, parameters), n)) == pytest.approx(expected, rel=1e-14)
+
+
+def test_a_prefix_on_the_wall_leaves_one_member():
+    assert shtarkov(Family("exp(t - x)", {"x": "[t, oo)"}, {"t": "[0, 3]"}), 4, [0]) == 1
+
+
+@pytest.mark.parametrize(
+    "density",
+    [
+        "Piecewise((3, Eq(x, t)), (exp(-abs(x - t))/2, True))",
+        "Piecewise((3, Eq(x, t + 1)), (exp(-abs(x - t))/2, True))",
+        "Piecewise((exp(t - x)/4, x >= t), (3*exp(x - t)/4, True))",
+        "(1 + abs(x - t))*exp(-abs(x - t))/4",
+    ],
+    ids=["spike", "spike aside", "jump", "bent"],
+)
+def test_no_rank_is_assumed_where_none_is_best(density):
+    assert pivot_of(Family(density, {"x": LINE}, {"t": LINE}).model) is None
+
+
+def test_a_median_is_refuted_after_a_long_prefix(initials):
+    """After an even number of outcomes, the step ratio is 1 plus half the gap in the middle."""
+    laplace, prefix = Family(*LAPLACE, {"t": LINE}), [-1.9, 1.1, -1.6, 0.35, -1.4, 1.5]
+    assert shtarkov(laplace, 7, prefix) / laplace.max_likelihood(prefix) == 1 + R(175, 200)
+    assert initials(verify(laplace, given=prefix)) == "rrirrr"
