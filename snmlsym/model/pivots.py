@@ -47,6 +47,7 @@ class Pivot(NamedTuple):
     densities: dict[int, sp.Expr]  # on the sides that have mass
     masses: dict[int, sp.Rational]
     walls: dict[int, sp.Expr]  # the parameter at which the point stops, towards a side
+    brinks: dict[int, sp.Expr]  # the fixed end of the support, on a side where the point may near it
     flux: sp.Expr  # the height, per unit of the parameter
     rate: sp.Expr  # its factor that holds the second parameter
 
@@ -86,7 +87,9 @@ def _pivot(model: Model) -> Pivot:
         require(not sp.Tuple(*depths).has(other), "there is no rate")
     walls = dict(_walls(model, theta, place, direction, sides))
     densities = {side: cell.density for side, cell in sides.items()}
-    return Pivot(theta, place, _height(model, place), densities, masses, walls, flux, rate)
+    ends = {side: cell.region[-1][1 + (side > 0)] for side, cell in sides.items()}
+    brinks = {side: end for side, end in ends.items() if side not in walls and not is_infinite(end)}
+    return Pivot(theta, place, _height(model, place), densities, masses, walls, brinks, flux, rate)
 
 
 def _walls(
@@ -104,16 +107,21 @@ def _walls(
             yield side, end
 
 
+def _ends(region: Region) -> list[sp.Expr]:
+    return [end for end in region[-1][1:3] if not is_infinite(end)]
+
+
 def _height(model: Model, place: sp.Expr) -> sp.Expr:
-    """The sides must meet at the point, and no value on a null set may raise a supremum."""
+    """The sides must meet at the point, and the density at a single outcome is 0 or that of a cell beside it."""
     (x,), space = model.x, model.space
     height, *others = (normal(f.xreplace({x: place}), space) for _, f in model.cells)
     require(is_analytic(height, space) and all(is_zero(other - height, space) for other in others), "the density jumps")
     if model.density.has(sp.Piecewise, sp.sign):
         whole = model.closed_spaces[0].plus(*model.outcome_ranges[0])
         for piece, f in cases(lambda part: require_analytic(model.value(model.formula, part), part), whole, [x], True):
-            if piece[-1].is_point and piece[-1].outer and f != 0:
-                require(is_zero(x - place, piece) and is_zero(f - height, piece), "the density has a spike")
+            if piece[-1].is_point and f != 0:
+                beside = (g for region, g in model.cells if any(is_zero(x - end, piece) for end in _ends(region)))
+                require(any(is_zero(f - g, piece) for g in beside), "the density has a spike")
     return height
 
 
@@ -124,6 +132,12 @@ def by_pivot(
     numbers, others = sp.sift((x for (x,) in sample), lambda x: x.is_Rational, binary=True)
     numbers.sort()
     rank, parts = pivot.rank(len(sample) + steps), []
+    for side, brink in pivot.brinks.items():  # the point never reaches it, though the likelihood may rise that way
+        on_brink = numbers.count(brink) + sum(is_zero(x - brink, region) for x in others)
+        if on_brink >= pivot.masses[side] * (len(sample) + steps) > 0:
+            require(not steps, "so many outcomes lie on an end of the support that there is no estimate")
+            whole = sp.Mul(*(model.formula.xreplace({model.x[0]: region.pin(x)}) for (x,) in sample))
+            return supremum(whole, model.theta, region.plus(*model.closed_spaces[0].only(model.theta)))
 
     def sides(piece: Region) -> list[int] | None:
         """Of the given outcomes. None are needed once so many lie on one side that the point is not the estimate."""

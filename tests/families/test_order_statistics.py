@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import Family, shtarkov, verify
+from snmlsym.errors import UnableError
 from snmlsym.model.pivots import pivot_of
 
 R, LINE, POSITIVE = sp.Rational, "(-oo, oo)", "(0, oo)"
@@ -54,6 +55,21 @@ def test_a_quantile_against_the_best_of_all_kinks(prefix):
 def test_further_supports_that_move(density, support, parameters, n, expected):
     """The first two are from mpmath's double integrals over the extremes and the sum."""
     assert float(shtarkov(Family(density, {"x": support}, parameters), n)) == pytest.approx(expected, rel=1e-14)
+
+
+def test_outcomes_on_an_end_that_the_point_only_nears():
+    """The likelihood is 1/t**n for the uniform. With the kink it is 1/4 for t < 1, and 1/(8t) with a second 0."""
+    assert Family("1/t", {"x": "[0, t]"}, {"t": POSITIVE}).max_likelihood([0, 0]) is sp.oo
+    assert Family("1/(1 - t)", {"x": "[t, 1]"}, {"t": "[0, 1)"}).max_likelihood([1]) is sp.oo
+    kinked = Family("Piecewise((1/(2*t), x < t), (t/(2*x^2), True))", {"x": "[0, oo)"}, {"t": POSITIVE})
+    assert [kinked.max_likelihood(xs) for xs in ([0, 1], [0, 0, 1], [0, 1, 2])] == [R(1, 4), sp.oo, R(1, 32)]
+    with pytest.raises(UnableError, match="end of the support"):
+        shtarkov(kinked, 2, [0])
+
+
+def test_a_spike_on_a_fixed_end_moves_the_estimate():
+    spiked = Family("Piecewise((t^3, Eq(x, 0)), (1/t, True))", {"x": "[0, t]"}, {"t": "[1, 5]"})
+    assert spiked.max_likelihood([0, 2]) == 5**3 / sp.Integer(5)
 
 
 def test_a_prefix_on_the_wall_leaves_one_member():
