@@ -15,9 +15,13 @@ class Abridged(sp.AtomicExpr):
     definition: sp.Expr
     is_commutative = is_real = is_number = True
 
-    def __new__(cls, definition: sp.Expr) -> "Abridged":
+    def __new__(cls, definition: sp.Expr) -> sp.Expr:
         if definition.free_symbols or definition.has(sp.Sum, sp.Integral) or not definition.is_real:
             raise InputError("Only a real number in closed form can be abridged.")
+        try:
+            definition.evalf(strict=True)
+        except sp.PrecisionExhausted:  # it may be 0, which algebra has to see, and SymPy would take noise for digits
+            return definition
         node = super().__new__(cls)
         node.definition = definition
         return node

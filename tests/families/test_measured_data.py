@@ -8,6 +8,7 @@ import sympy as sp
 from snmlsym import SNML, Family, check, shtarkov, verify
 from snmlsym.errors import InputError
 from snmlsym.text import decode, plain, read_expression
+from snmlsym.text.abridged import Abridged
 
 DATA = [2.21, 3.04, 2.41, 2.68, 4.78, 1.51, 1.37]
 PARETO = "t/x^(t + 1)", {"x": "(1, oo)"}
@@ -35,6 +36,13 @@ def test_a_closed_form_is_spelled_out():
     prediction = SNML(Family(*PARETO, {"t": "(0, oo)"})).predict(given=DATA)
     (x,) = prediction.free_symbols
     assert prediction == 7 * total**7 / (x * (total + sp.log(x)) ** 8)
+
+
+def test_a_sum_that_cancels_gets_no_digits():
+    zero = Abridged(sp.log(2) + sp.log(3) + sp.log(5) - sp.log(30))
+    assert sp.expand_log(zero, factor=True) == 0
+    with pytest.raises(sp.PrecisionExhausted):
+        zero.evalf(strict=True)
 
 
 def test_a_certificate_holds_such_a_prefix(initials, tmp_path):
