@@ -9,6 +9,7 @@ from functools import lru_cache
 import sympy as sp
 from flint import arb, fmpq
 
+from .curves import number
 from .pieces import inside
 from .programs import constant, evaluate
 from .quadrature import GUARD, Part, Quadrature
@@ -40,7 +41,8 @@ def _places(low: sp.Expr, high: sp.Expr) -> list[fmpq]:
             found += [middle + side * (factor - 1) for factor in factors]
         else:
             found += [constant(end) + (middle - constant(end)) / factor for factor in factors]
-    return sorted({place.mid().fmpq() for place in found})
+    places = {place.mid().fmpq() for place in found}  # rounding may have moved some beyond an end
+    return sorted(place for place in places if number(low) < arb(place) < number(high))
 
 
 def _integral(f: sp.Expr, x: sp.Symbol, low: fmpq, high: fmpq, bits: int) -> arb:

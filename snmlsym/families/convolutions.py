@@ -68,7 +68,7 @@ def _disjoint(parts: list[Part], s: sp.Symbol, model: Model) -> Iterator[tuple[V
         held = [lo <= first and last <= hi and (first == last) == (lo == hi) for lo, hi in places]
         total = sp.Add(*(part.density for part, holds in zip(parts, held, strict=True) if holds))
         lo, hi = ends[first], ends[last] - step
-        while total != 0 and step and lo != hi and is_zero(total.xreplace({s: lo}), known):
+        while total != 0 and step and lo not in (-sp.oo, hi) and is_zero(total.xreplace({s: lo}), known):
             lo += 1
         variable = Variable.point(s, lo) if lo == hi else Variable.integers(s, lo, hi) if step else Variable(s, lo, hi)
         if total != 0 and not is_zero(total := with_gammas_related(total), known.plus(variable)):

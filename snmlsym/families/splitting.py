@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from snmlsym.balls import decimal
+from snmlsym.balls import Capped, CountConvolution, DensityConvolution, decimal
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_zero, normal, remembered, require
 from snmlsym.families.convolutions import convolved
@@ -90,7 +90,7 @@ def _powers(found: Likelihood, part: Part, steps: sp.Expr, names: dict[Variable,
     elif not (runs or others):
         carrier, *statistic = _values(found.model, first, part.carrier, *part.statistic)
         yield Weight(tuple(steps * value for value in statistic), Region(), carrier**steps)
-    elif runs and (line := _line(found, part)) and (weights := convolved(line.family, steps, names[runs[0]])):
+    elif runs and (line := _line(found, part)) and (weights := _convolved(line, steps, names[runs[0]])):
         for (s,), ranges, density in weights:
             total = tuple(steps * origin + slope * s for origin, slope in zip(line.origin, line.slope, strict=True))
             yield Weight(total, ranges, line.scale**steps * density)
@@ -101,6 +101,13 @@ def _powers(found: Likelihood, part: Part, steps: sp.Expr, names: dict[Variable,
             rest = _powers(found, part._replace(cells=tuple(others)), steps - count, names)
             for weight in map(_together, *zip(*product(head, islice(rest, MOST_WEIGHTS + 1)), strict=True)):
                 yield weight._replace(density=sp.binomial(steps, count) * weight.density)
+
+
+def _convolved(line: Line, steps: sp.Expr, s: sp.Symbol) -> list[Weight]:
+    """The line's family has walls only as its range is short. They do not spare the whole family a bound on a tail."""
+    weights = convolved(line.family, steps, s)
+    tails = (density for _, ranges, density in weights if ranges[-1].hi is sp.oo and not density.has(Capped))
+    return [] if sp.Tuple(*tails).has(CountConvolution, DensityConvolution) else weights
 
 
 def _values(model: Model, cell: Variable, *exprs: sp.Expr) -> list[sp.Expr]:

@@ -6,11 +6,13 @@ The expected digits come from mpmath: convolutions term by term, and bisection o
 import mpmath
 import pytest
 import sympy as sp
+from flint import arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import NML, Family, enclose, shtarkov
 from snmlsym.balls import CertifiedSum, LowerGamma, precision
+from snmlsym.balls.decay import largest_wave
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region
 from snmlsym.families.mixed import by_mixture
@@ -52,6 +54,19 @@ def test_one_parameter(density, support, members, n, expected):
 )
 def test_a_mass_at_zero(declared, prefix, steps, expected):
     close(shtarkov(Family(*declared), len(prefix) + steps, prefix), expected)
+
+
+def test_a_lopsided_skellam():
+    """From SciPy's Bessel functions, with the largest likelihood on a grid."""
+    density = "exp(t*x - 2*exp(t) - exp(-t))*2^(x/2)*besseli(abs(x), 2*sqrt(2))"
+    close(shtarkov(Family(density, {"x": "-oo..oo"}, {"t": "[-1, 1]"}), 2), "3.09685787", 7)
+
+
+def test_a_coordinate_whose_convolution_has_no_bound():
+    """From NumPy's convolution of each coordinate, with the largest likelihood on a grid."""
+    density = "a^x/x^2/polylog(2, a)*b^y*exp(-b)/y!"
+    pair = Family(density, {"x": "1..oo", "y": COUNTS}, {"a": "[1/4, 1/2]", "b": "(0, 1]"})
+    close(shtarkov(pair, 2), "2.226704", 4)
 
 
 def test_independent_coordinates_multiply():
@@ -103,6 +118,14 @@ def test_waves_hold_the_value_that_the_gamma_distribution_gives(low, width, quar
     waved = by_mixture(rates._likelihood, [(x,) for x in prefix], steps, Region())
     with precision(120):
         assert enclose(waved, min(steps + 1, 14)).overlaps(enclose(shtarkov(rates, len(prefix) + steps, prefix), 16))
+
+
+@pytest.mark.parametrize("start", [0, 10**24 + R(1, 3), -(10**24) - R(1, 3)])
+def test_the_bound_on_waves_takes_no_mass_from_outside_the_support(start):
+    """The exponential distribution's characteristic function has the size 1 / sqrt(1 + ω²)."""
+    x = sp.Symbol("x", real=True)
+    branch = sp.Tuple(sp.Lambda(x, (1, x - start)), start, sp.oo)
+    assert largest_wave(sp.Tuple(branch), sp.S.NegativeOne, arb(1), arb(100)) > 1 / arb(10001).sqrt()
 
 
 def test_waves_with_one_wall_make_a_prediction():
