@@ -12,7 +12,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import NML, SNML, Bayes, Family, enclose, verify
+from snmlsym import NML, SNML, Bayes, Family, enclose, shtarkov, verify
 from snmlsym.model.slabs import slabs
 from snmlsym.search.analysis import analysis, likelihood
 
@@ -144,3 +144,23 @@ def test_a_range_as_long_as_a_circle_makes_no_angle():
     typed = "(b*(1+a^2))^a*x^(a-1)*exp(-b*(1+a^2)*x)/gamma(a)"
     found = likelihood(analysis(Family(typed, {"x": PLUS}, {"a": "[1,1+2*pi]", "b": "[1,2]"}).model))
     assert [slab.own.symbol.name for slab in slabs(found.model, found.form)] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("members", "prefix", "n", "expected"),
+    [("[2, 4]", [], 3, 1.627280229522546315), ("(2, oo)", [2, 1, 3], 9, 0.00762537153696414335)],
+)
+def test_zeta_behind_a_wall(members, prefix, n, expected):
+    """From mpmath, with the divisor function as the weight of each product of outcomes."""
+    zeta = Family("x^(-s)/zeta(s)", {"x": "1..oo"}, {"s": members})
+    assert float(shtarkov(zeta, n, prefix)) == pytest.approx(expected, rel=1e-14)
+
+
+def test_pareto_predicts_after_decimals():
+    """Above the least outcome, M is in proportion to 1 / x over a power of the logarithms' excess."""
+    prefix = [2.21, 3.04, 1.41, 2.68, 4.78]
+    excess = sum(mp.log(x / 1.41) for x in prefix)
+    pareto = Family("a*k^a/x^(a + 1)", {"x": "[k, oo)"}, {"k": "(0, oo)", "a": "(0, oo)"})
+    (x,) = (prediction := SNML(pareto).predict(given=prefix)).free_symbols
+    odds = 3 / 2 * ((excess + mp.log(3 / 1.41)) / (excess + mp.log(2 / 1.41))) ** 6
+    assert float(prediction.subs(x, 2) / prediction.subs(x, 3)) == pytest.approx(odds)

@@ -71,7 +71,7 @@ def outermost(node: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Symbol, sp.Expr, sp.E
 def leading_term(f: Function) -> Term | None:
     """The leading term of f at infinity, with a coefficient of known sign if one is found."""
     found = None
-    for start, terms in (2**8, 4), (2**32, 6), (arb(2) ** 2**20, 10):
+    for start, terms in (2**8, 4), (2**32, 6), (arb(2) ** 2**20, 10), (arb(2) ** 2**50, 4):  # the last for long samples
         if (series := expansion(f, start, terms)) is not None:
             found = series.terms[0] if series.terms else series.leading()
             if sign(found[1]) is not None or growth(found[0]) < 0 and is_summable(found[0]):

@@ -101,7 +101,9 @@ def _is_narrow(variable: Variable) -> bool:
 
 def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
     yield _by_taylor(expr, region, effort)
-    if expr.has(sp.Function) and expr.count(sp.Basic) > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
+    shapes = {sp.Mul(*filter(symbols_of, sp.Mul.make_args(term))) for term in expr.args}  # constants cost little
+    size = sum(shape.count(sp.Basic) for shape in shapes)
+    if expr.has(sp.Function) and size > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
         return
     order = {symbol: index for index, symbol in enumerate(region.symbols)}
     polynomials = sorted(as_polynomials(expr), key=lambda view: -order.get(view[0], -1))
@@ -211,6 +213,11 @@ def _bounds(atom: sp.Expr, region: Region) -> Variable:
     """An interval that holds every value of an atom."""
     if atom.is_Symbol:
         return region.variable(atom)
+    if isinstance(atom, sp.log) and atom.args[0].is_Symbol and not (inner := region.variable(atom.args[0])).outer:
+        lo = forms.normal(sp.log(inner.lo), region) if positive(inner.lo, region) else -sp.oo
+        if positive(inner.hi, region):
+            hi = inner.hi if is_infinite(inner.hi) else forms.normal(sp.log(inner.hi), region)
+            return Variable(atom, lo, hi, (inner.closed[0] and not is_infinite(lo), inner.closed[1]))
     if is_power(atom) and positive(atom.as_base_exp()[0], region):
         base, exponent = atom.as_base_exp()
         side = _times(sign(base - 1, region, 0), sign(exponent, region, 0))

@@ -12,19 +12,20 @@ from snmlsym.exact import Region, Variable, cases, limit, remembered, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.convolutions import convolved
 from snmlsym.families.extremes import by_extremes
+from snmlsym.families.listing import listed_weights
 from snmlsym.families.mixed import by_mixture, marked
 from snmlsym.families.presumptions import presume
 from snmlsym.families.saddles import over_spread, saddle_weight
 from snmlsym.families.splitting import split_weights
 from snmlsym.families.values import by_cases, marginal, maximum
 from snmlsym.logic.mixtures import Mixture
-from snmlsym.model import Likelihood, Model, Point, fresh
+from snmlsym.model import Likelihood, Model, Point, fresh, unevaluated
 from snmlsym.model.pivots import pivot_of
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import closed, is_nested
 from snmlsym.search.proofs import with_convolution, with_mixture
 
-MOST_NESTED_STEPS = 3
+MOST_NESTED_STEPS, MOST_WRITTEN = 3, 100
 
 
 def at_lengths(mixture: Mixture, start: sp.Expr | int, stop: sp.Expr | int) -> sp.Expr:
@@ -96,7 +97,7 @@ def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, 
     over = partial(found.over_statistic, sample=sample, steps=steps, region=region)
     if weights := convolved(found, steps, fresh("s", {*found.model.symbols, *region.symbols})):
         if with_convolution(found.model).get("convolution"):
-            return over(weights, integrate=closed)
+            return over(weights, integrate=_over_sums)
         is_numerical = weights[0].density.has(CountConvolution, DensityConvolution, GumbelConvolution)
         wall = found.means.wall if found.means and is_numerical else None
         value = over(weights, integrate=partial(closed, depth=None), wall=wall)
@@ -105,6 +106,9 @@ def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, 
         return over([pair], integrate=partial(over_spread, pair))
     if weights := split_weights(found, steps, region):
         return over(weights, integrate=_over_outcomes)
+    with suppress(UnableError):
+        if steps.is_Integer and found.means and found.means.wall:
+            return over(listed_weights(found, sample, int(steps), region), integrate=unevaluated, wall=found.means.wall)
     return None
 
 
@@ -116,3 +120,11 @@ def _over_outcomes(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Reg
     """No lemma takes x**x, which is what an estimate leaves in a sum, so those are not searched."""
     varying = [all(part.has(*symbols) for part in power.args) for power in integrand.atoms(sp.Pow)]
     return closed(integrand, symbols, region, depth=None if any(varying) and not is_nested(symbols, region) else 0)
+
+
+def _over_sums(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
+    """A long run of terms is not written out."""
+    counts = (v.hi - v.lo for v in region.only(symbols) if v.integer)
+    return closed(
+        integrand, symbols, region, depth=None if any(n.is_Integer and n > MOST_WRITTEN for n in counts) else 2
+    )

@@ -29,6 +29,8 @@ from snmlsym.model.structure import End, Vector, Weight
 from snmlsym.model.suprema import Effort, Suprema, with_least_effort
 from snmlsym.model.tilts import tilting
 
+SHORT_SAMPLE = 8
+
 
 class Likelihood(Suprema):
     """M and its integrals, for a model with what is known of its structure."""
@@ -44,7 +46,8 @@ class Likelihood(Suprema):
 
     @remembered
     def _maximum(self, sample: tuple[Point, ...], region: Region, effort: Effort) -> sp.Expr:
-        if self.form is None and not symbols_of(sp.Tuple(*sample)) and (pivot := pivot_of(self.model)):
+        is_ranked = len(sample) > SHORT_SAMPLE or not symbols_of(sp.Tuple(*sample))  # else a Max reads better
+        if self.form is None and is_ranked and (pivot := pivot_of(self.model)):
             return by_pivot(self.model, pivot, sample, 0, region, unevaluated)
         if self.form is None:
             return self._supremum(self._product(sample, region), region, effort)
@@ -81,10 +84,11 @@ class Likelihood(Suprema):
             total = tuple(map(sp.Add, self.summary(sample, region)[1], self.form.statistic))
             if chart := polar(self.model, self.form.exponent(total, sp.Integer(len(sample) + 1)), *symbols):
                 future, wholes, jacobian = [chart.outcome], [region.plus(*chart.ranges)], chart.jacobian
-        for whole in wholes:
+        scale = self.summary(sample, region)[0] if self.form and len(sample) > SHORT_SAMPLE else sp.S.One
+        for whole in wholes:  # a long carrier stays outside, where no algebra meets it
             for piece, value in self.pieces([*sample, *future], whole, symbols):
-                parts.append(integrate(value * jacobian, symbols, piece) if value not in (0, sp.oo) else value)
-        value = added(parts)
+                parts.append(value if value in (0, sp.oo) else integrate(value / scale * jacobian, symbols, piece))
+        value = sp.oo if sp.oo in parts else scale * added(parts)
         is_hard = has_nested_ranges(value) or (value != 0 and tilting(self.model, self.form, self.information))
         return (is_hard and self.mixed(value, sample, steps, region)) or value
 

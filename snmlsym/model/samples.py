@@ -16,6 +16,7 @@ from snmlsym.exact import (
     resolved,
     symbols_of,
 )
+from snmlsym.exact.floats import rough
 from snmlsym.exact.large import power
 from snmlsym.model.model import Model, Point, inside
 from snmlsym.model.structure import Convolution, Face, Form, Information, Means, Vector
@@ -28,8 +29,11 @@ FEW_OUTCOMES = 3  # of so few, sums may be tied exactly, which algebra has to se
 def _abridged(total: sp.Expr) -> sp.Expr:
     """With one constant for the terms that hold no symbol, if they are many."""
     rest, numbers = sp.sift(sp.Add.make_args(total), lambda term: bool(symbols_of(term)), binary=True)
-    is_long = len(numbers) > FEW_OUTCOMES and sp.Add(*numbers).is_real and not total.has(sp.Sum, sp.Integral)
-    return sp.Add(*rest, Abridged(sp.Add(*numbers))) if is_long else total
+    number = sp.Add(*numbers)
+    is_plain = (
+        len(numbers) > FEW_OUTCOMES and abs(rough(number, {})) > 0 and number.is_real
+    )  # a zero must stay in sight
+    return sp.Add(*rest, Abridged(number)) if is_plain else total
 
 
 @dataclass(frozen=True)
