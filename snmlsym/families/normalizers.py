@@ -19,8 +19,9 @@ from snmlsym.families.saddles import over_spread, saddle_weight
 from snmlsym.families.splitting import split_weights
 from snmlsym.families.values import by_cases, marginal, maximum
 from snmlsym.logic.mixtures import Mixture
-from snmlsym.model import Likelihood, Model, Point, fresh, unevaluated
+from snmlsym.model import End, Integrator, Likelihood, Model, Point, fresh, unevaluated
 from snmlsym.model.pivots import pivot_of
+from snmlsym.model.structure import Weight
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import closed, is_nested
 from snmlsym.search.proofs import with_convolution, with_mixture
@@ -94,7 +95,9 @@ def _escapes(model: Model) -> bool:
 
 
 def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, region: Region) -> sp.Expr | None:
-    over = partial(found.over_statistic, sample=sample, steps=steps, region=region)
+    def over(weights: list[Weight], integrate: Integrator, wall: End | None = None) -> sp.Expr:
+        return by_cases(lambda part: found.over_statistic(weights, sample, steps, part, integrate, wall), found, region)
+
     if weights := convolved(found, steps, fresh("s", {*found.model.symbols, *region.symbols})):
         if with_convolution(found.model).get("convolution"):
             return over(weights, integrate=_over_sums)

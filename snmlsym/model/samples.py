@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import sympy as sp
 
 from snmlsym.errors import InputError
@@ -23,17 +24,22 @@ from snmlsym.model.structure import Convolution, Face, Form, Information, Means,
 from snmlsym.text import plain
 from snmlsym.text.abridged import Abridged
 
-FEW_OUTCOMES = 3  # of so few, sums may be tied exactly, which algebra has to see
+FEW_OUTCOMES = 3  # the sums of so few are short enough for algebra
+
+
+def _is_spread(statistics: list[Vector]) -> bool:
+    """Whether floats see them in general position. Otherwise their sums are tied, which algebra has to see."""
+    points = np.array([[1, *(rough(part, {}) for part in row)] for row in statistics])
+    points = points[np.isfinite(points).all(axis=1)]
+    return len(points) > 0 and np.linalg.matrix_rank(points) == min(points.shape)
 
 
 def _abridged(total: sp.Expr) -> sp.Expr:
     """With one constant for the terms that hold no symbol, if they are many."""
     rest, numbers = sp.sift(sp.Add.make_args(total), lambda term: bool(symbols_of(term)), binary=True)
     number = sp.Add(*numbers)
-    is_plain = (
-        len(numbers) > FEW_OUTCOMES and abs(rough(number, {})) > 0 and number.is_real
-    )  # a zero must stay in sight
-    return sp.Add(*rest, Abridged(number)) if is_plain else total
+    is_long = len(numbers) > FEW_OUTCOMES and number.is_real and not number.has(sp.Sum, sp.Integral)
+    return sp.Add(*rest, Abridged(number)) if is_long else total
 
 
 @dataclass(frozen=True)
@@ -66,9 +72,10 @@ class Samples:
         """The product of the carriers, and the sum of the statistics."""
         assert self.form is not None
         rows = [(self._row(point, region.around(sp.Tuple(*point))), times) for point, times in Counter(sample).items()]
-        sums = (sp.Add(*(times * row[index + 1] for row, times in rows)) for index in range(len(self.form.statistic)))
+        sums = [sp.Add(*(times * row[index + 1] for row, times in rows)) for index in range(len(self.form.statistic))]
         carrier = sp.Mul(*(power(row[0], sp.Integer(times)) for row, times in rows))
-        return carrier, tuple(map(_abridged, sums) if len(rows) > FEW_OUTCOMES else sums)
+        is_long = len(rows) > FEW_OUTCOMES and any(len(sp.Add.make_args(total)) > FEW_OUTCOMES for total in sums)
+        return carrier, tuple(map(_abridged, sums) if is_long and _is_spread([row[1:] for row, _ in rows]) else sums)
 
     @remembered
     def _row(self, point: Point, region: Region) -> Vector:

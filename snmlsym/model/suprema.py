@@ -236,7 +236,8 @@ class Suprema(Samples):
         parts = (part for factor in sp.Mul.make_args(self._closed_peak) for part in factor.as_base_exp())
         if all(part.is_polynomial(*self.means.symbols) for part in parts):  # where a base and its exponent vanish, 1
             value = self._by_formula(mean, length)
-            if not value.has(sp.nan, sp.zoo):
+            bases = (part.base for part in value.atoms(sp.Pow) if part.base.is_Add)  # a zero may hide in one
+            if not value.has(sp.nan, sp.zoo) and not any(is_zero(base, region) for base in bases):
                 return value
         inner = self.means.region.only(self.means.symbols).sample([sp.S.One] * len(mean))
         step = sp.Dummy("step", real=True)

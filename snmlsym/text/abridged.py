@@ -1,11 +1,14 @@
 """One constant that stands for a long number."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 
 from snmlsym.errors import InputError
+
+_digits = lru_cache(maxsize=1024)(sp.Expr.evalf)  # every question about a sign asks for them again
 
 
 class Abridged(sp.AtomicExpr):
@@ -36,7 +39,7 @@ class Abridged(sp.AtomicExpr):
         return self.definition
 
     def _eval_evalf(self, prec: int) -> sp.Float:
-        return self.definition.evalf(prec_to_dps(prec) + 3)
+        return _digits(self.definition, prec_to_dps(prec) + 3)
 
     def _sympystr(self, printer: Any) -> str:
         return f"({printer._print(self.definition)})"

@@ -5,7 +5,7 @@ import pickle
 import pytest
 import sympy as sp
 
-from snmlsym import SNML, Family, check, shtarkov, verify
+from snmlsym import NML, SNML, Family, check, families, shtarkov, verify
 from snmlsym.errors import InputError
 from snmlsym.text import decode, plain, read_expression
 from snmlsym.text.abridged import Abridged
@@ -54,3 +54,19 @@ def test_a_certificate_holds_such_a_prefix(initials, tmp_path):
 def test_a_stored_constant_hides_nothing(hidden):
     with pytest.raises(InputError):
         decode({"sympy": ["Abridged", ["Add", "1", hidden]]})
+
+
+def test_a_perfect_fit_has_no_largest_likelihood():
+    """One number in four spellings, and a power law without noise."""
+    gaussian, log = families.gaussian(), sp.log
+    assert gaussian.max_likelihood([log(30), log(2) + log(15), log(3) + log(10), log(5) + log(6)]) is sp.oo
+    density = "exp(-log(x)^2/2 - (log(y) - b*log(x))^2/(2*v))/(2*pi*x*y*sqrt(v))"
+    powers = Family(density, dict.fromkeys("xy", "(0, oo)"), {"b": "(-oo, oo)", "v": "(0, oo)"})
+    assert powers.max_likelihood([(k, k**2) for k in (2, 3, 5, 7)]) is sp.oo
+
+
+def test_a_prediction_with_an_atom():
+    density = "Piecewise((w, Eq(x, 0)), ((1 - w)*t*exp(-t*x), True))"
+    hurdle = Family(density, {"x": "(0, oo)"}, {"w": "[1/4, 1/2]", "t": "[1, 3]"}, atoms={"x": [0]})
+    prediction = (strategy := NML(hurdle, horizon=4)).predict(given=[1])
+    assert float(prediction.subs(*prediction.free_symbols, 2)) == pytest.approx(float(strategy.prob([2], given=[1])))
