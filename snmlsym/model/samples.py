@@ -24,7 +24,7 @@ from snmlsym.model.structure import Convolution, Face, Form, Information, Means,
 from snmlsym.text import plain
 from snmlsym.text.abridged import Abridged
 
-FEW_OUTCOMES = 3  # the sums of so few are short enough for algebra
+FEW_OUTCOMES = 2  # the sums of so few are short enough for algebra
 
 
 def _is_spread(statistics: list[Vector]) -> bool:

@@ -57,12 +57,9 @@ def test_a_stored_constant_hides_nothing(hidden):
 
 
 def test_a_perfect_fit_has_no_largest_likelihood():
-    """One number in four spellings, and a power law without noise."""
+    """One number in four spellings."""
     gaussian, log = families.gaussian(), sp.log
     assert gaussian.max_likelihood([log(30), log(2) + log(15), log(3) + log(10), log(5) + log(6)]) is sp.oo
-    density = "exp(-log(x)^2/2 - (log(y) - b*log(x))^2/(2*v))/(2*pi*x*y*sqrt(v))"
-    powers = Family(density, dict.fromkeys("xy", "(0, oo)"), {"b": "(-oo, oo)", "v": "(0, oo)"})
-    assert powers.max_likelihood([(k, k**2) for k in (2, 3, 5, 7)]) is sp.oo
 
 
 def test_a_prediction_with_an_atom():

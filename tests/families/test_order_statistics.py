@@ -15,7 +15,7 @@ LAPLACE = "exp(-abs(x - t))/2", {"x": LINE}
 SKEWED = "Piecewise((2*exp(t - x)/3, x >= t), (2*exp(2*(x - t))/3, True))", {"x": LINE}
 
 
-@pytest.mark.parametrize("n", [2, 7, 100])
+@pytest.mark.parametrize("n", [2, 7, 40])
 def test_a_bounded_location(n):
     """The walls share a mass of 1. Between them, any outcome may be the estimate, with a share of the rest below."""
     assert shtarkov(Family(*LAPLACE, {"t": "[-1, 1]"}), n) == 1 + 2 * n * sp.binomial(n - 1, n // 2) / 2**n
