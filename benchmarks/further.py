@@ -139,7 +139,7 @@ def complexities() -> Iterator[tuple[str, ...]]:
     """The NML normalizer of bounded parameters, without a prefix."""
     for name, typed in BOUNDED.items():
         setup = f"{OURS}family = Family(*{typed!r})"
-        yield name, *(shown(fresh(setup, f"enclose(shtarkov(family, {n}), 22)", STOP)[0]) for n in (50, 500))
+        yield name, *(shown(fresh(setup, f"enclose(shtarkov(family, {n}), 22)", STOP)[0]) for n in (50, 300))
 
 
 def enclosures() -> Iterator[tuple[str, ...]]:

@@ -17,7 +17,7 @@ TABLES = {
     "catalogue": (("family", "`verify`", "memory"), engine.catalogue),
     "further": (("family", "verdicts", "`verify`", "memory", "22 digits"), further.families),
     "horizons": (("family", "6 digits", "22 digits"), further.horizons),
-    "complexities": (("family", "n = 50", "n = 500"), further.complexities),
+    "complexities": (("family", "n = 50", "n = 300"), further.complexities),
     "enclosures": (("value", "6 digits", "22 digits"), further.enclosures),
     "trusted": (("certificate", "lines"), further.trusted_lines),
     "features": (("work", "N", "at N", "at 10 N"), engine.features),

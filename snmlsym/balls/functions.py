@@ -154,8 +154,8 @@ def _bessel(function: Any, order: Value, z: Value) -> Value:
 
 def _first_order(order: Value) -> fmpq:
     """Where a recurrence starts. Its elementary terms bear wide arguments, as a high order's own bounds do not."""
-    if not (is_integer(order + order) and 0 < order <= 5000):
-        raise UnableError("The order of this incomplete integral must be half an integer from 1 to 10,000.")
+    if not (is_integer(order + order) and 0 < order <= 150):  # in a tail, each step nests an exact formula
+        raise UnableError("The order of this incomplete integral must be half an integer from 1 to 300.")
     return ONE if is_integer(order) else HALF
 
 

@@ -46,8 +46,9 @@ class Likelihood(Suprema):
 
     @remembered
     def _maximum(self, sample: tuple[Point, ...], region: Region, effort: Effort) -> sp.Expr:
-        is_ranked = len(sample) > SHORT_SAMPLE or not symbols_of(sp.Tuple(*sample))  # else a Max reads better
-        if self.form is None and is_ranked and (pivot := pivot_of(self.model)):
+        pivot = pivot_of(self.model) if self.form is None else None
+        # A short formula reads better with Max, and numbers on one side alone are quick to multiply.
+        if pivot and (len(sample) > SHORT_SAMPLE if symbols_of(sp.Tuple(*sample)) else len(pivot.masses) == 2):
             return by_pivot(self.model, pivot, sample, 0, region, unevaluated)
         if self.form is None:
             return self._supremum(self._product(sample, region), region, effort)
