@@ -101,9 +101,7 @@ def _is_narrow(variable: Variable) -> bool:
 
 def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
     yield _by_taylor(expr, region, effort)
-    shapes = {sp.Mul(*filter(symbols_of, sp.Mul.make_args(term))) for term in expr.args}  # constants cost little
-    size = sum(shape.count(sp.Basic) for shape in shapes)
-    if expr.has(sp.Function) and size > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
+    if expr.has(sp.Function) and _moving_size(expr) > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
         return
     order = {symbol: index for index, symbol in enumerate(region.symbols)}
     polynomials = sorted(as_polynomials(expr), key=lambda view: -order.get(view[0], -1))
@@ -143,6 +141,12 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
                         yield _by_slope(parts[0] / atom + parts[1], variable, region, effort)
         if (other := rewritten(expr)) != expr and is_analytic(other, region):
             yield sign(other, region, effort - 1)
+
+
+def _moving_size(total: sp.Expr) -> int:
+    """Of its distinct terms without their constant factors, which cost little."""
+    shapes = {sp.Mul(*filter(symbols_of, sp.Mul.make_args(term))) for term in total.args}
+    return sum(shape.count(sp.Basic) for shape in shapes)
 
 
 def _is_worth_dividing(expr: sp.Expr, atom: sp.Expr) -> bool:

@@ -43,8 +43,8 @@ def _transform(model: Model, form: Form) -> tuple[sp.Expr, Region]:
 
 
 def natural_transform(model: Model, form: Form) -> sp.Lambda:
-    """exp(A) as a function of the natural parameter."""
-    return sp.Lambda(_V, _transform(model, form)[0].xreplace({_V: sp.exp(_V) if model.is_lattice else _V}))
+    """exp(A) as a function of the natural parameter, for a family with a density."""
+    return sp.Lambda(_V, _transform(model, form)[0])
 
 
 def inverted_power(model: Model, form: Form, steps: int, s: sp.Symbol) -> list[Part]:

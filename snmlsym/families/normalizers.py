@@ -20,7 +20,6 @@ from snmlsym.families.splitting import split_weights
 from snmlsym.families.values import by_cases, marginal, maximum
 from snmlsym.logic.mixtures import Mixture
 from snmlsym.model import End, Integrator, Likelihood, Model, Point, fresh, unevaluated
-from snmlsym.model.pivots import pivot_of
 from snmlsym.model.structure import Weight
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import closed, is_nested
@@ -47,7 +46,7 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         total = marginal(found, sample, mixture.prior, region)
         return total if total is sp.oo else total / mixture.at(horizon)
     if found.form is None and steps.is_Integer:
-        if pivot_of(found.model):
+        if found.pivot:
             return by_cases(lambda piece: found.normalizer(sample, int(steps), piece, closed), found, region)
         with suppress(UnableError):
             if steps > 1:

@@ -28,7 +28,6 @@ from snmlsym.model import (
     inside,
     planned,
 )
-from snmlsym.model.pivots import pivot_of
 
 Sample = tuple[Point, ...]
 MOST_WITNESS_LENGTH, MOST_WITNESS_DIGITS = 12, 400
@@ -135,7 +134,7 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
         require(cell is not None, "an outcome is not inside a cell")
         symbols, ranges = neighbourhood(cell or Region(), point, free[:index].count(point))
         moved, nearby = [*moved, symbols], [*nearby, *ranges]
-        if form is None and (pivot := pivot_of(model)) and len(pivot.masses) == 2:
+        if likelihood.pivot and len(likelihood.pivot.masses) == 2:
             continue  # the density is continuous, and so is the order statistic that is the estimate
         # With a form, M is log-convex in the statistic. It can then jump only on a curved edge of its domain.
         if form is not None:

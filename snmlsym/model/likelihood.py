@@ -22,7 +22,7 @@ from snmlsym.exact import (
 from snmlsym.model.caps import capped_maximum, capped_posterior
 from snmlsym.model.integrators import Integrator, added, unevaluated
 from snmlsym.model.model import Point, fresh
-from snmlsym.model.pivots import by_pivot, pivot_of
+from snmlsym.model.pivots import Pivot, by_pivot, pivot_of
 from snmlsym.model.polar import polar
 from snmlsym.model.polytopes import polytope_marginal
 from snmlsym.model.structure import End, Vector, Weight
@@ -40,13 +40,18 @@ class Likelihood(Suprema):
         """The changes of variable that integrals over the parameters tend to need."""
         return (*(self.form.natural if self.form else ()), *((self.information and self.information.mean) or ()))
 
+    @property
+    def pivot(self) -> Pivot | None:
+        """The point that moves with a parameter, if its estimate is an order statistic."""
+        return pivot_of(self.model) if self.form is None else None
+
     def maximum(self, sample: Sequence[Point], region: Region, effort: Effort = Effort.ANALYTIC) -> sp.Expr:
         """M(sample), or `Unsettled` where the region has to be cut first."""
         return self._maximum(tuple(sample), region, effort) if sample else sp.S.One
 
     @remembered
     def _maximum(self, sample: tuple[Point, ...], region: Region, effort: Effort) -> sp.Expr:
-        pivot = pivot_of(self.model) if self.form is None else None
+        pivot = self.pivot
         # A short formula reads better with Max, and numbers on one side alone are quick to multiply.
         if pivot and (len(sample) > SHORT_SAMPLE if symbols_of(sp.Tuple(*sample)) else len(pivot.masses) == 2):
             return by_pivot(self.model, pivot, sample, 0, region, unevaluated)
@@ -63,7 +68,7 @@ class Likelihood(Suprema):
     ) -> sp.Expr:
         """The integral of M over all ways to add `steps` outcomes to the sample."""
         taken = {*self.model.symbols, *region.symbols}
-        if self.form is None and (pivot := pivot_of(self.model)):
+        if pivot := self.pivot:
             return by_pivot(self.model, pivot, sample, steps, region, integrate)
         if self.convolution and len(self.model.x) > 1:
             weight = self.convolution.of(sp.Integer(steps), fresh("s", taken))

@@ -13,7 +13,6 @@ from snmlsym.exact.floats import rough
 from snmlsym.logic import Ledger
 from snmlsym.logic.witnesses import Sample
 from snmlsym.model import Integrator, Likelihood, Point, planned
-from snmlsym.model.pivots import pivot_of
 from snmlsym.model.tilts import tilting
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import first_step, is_nested, partial_plan
@@ -187,7 +186,7 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
 
 def _around_pivot(found: Likelihood, given: Sample) -> Iterator[tuple[Sample, Point, Point]]:
     """Where the estimate is a quantile, only outcomes in the gaps next to it change the step ratio."""
-    if found.form is None and (pivot := pivot_of(found.model)) and len(set(given)) > 1:
+    if (pivot := found.pivot) and len(set(given)) > 1:
         ordered = sorted((x for (x,) in given), key=lambda x: rough(x, {}))
         values = list(dict.fromkeys(ordered))
         index = values.index(ordered[pivot.rank(len(given)) - 1])
