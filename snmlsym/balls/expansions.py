@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import factorial, prod
+from math import comb, factorial, prod
 from typing import Any
 
 import sympy as sp
@@ -112,25 +112,45 @@ def at_infinity(function: Any, parameters: list[Value], z: Value, n: int) -> Val
         return NAN
     if function in (sp.loggamma, sp.polygamma):
         return _stirling(0 if order is None else int(order.p) + 1, z, n)
-    if function is ZetaDerivative and sign(z - fmpq(2)) == 1:
-        terms = [power(-constant(sp.log(j), True), order) * exp(-z * constant(sp.log(j), True)) for j in (2, 3)]
-        # The terms from 4 on shrink at least as fast as 4**-z, and at z = 2 they are part of the whole sum.
-        rest = exp((fmpq(2) - z) * constant(sp.log(4), True)) * UNIT * special(function, order, fmpq(2))
-        return fmpq(int(order == 0)) + terms[0] + terms[1] + rest
+    if function is ZetaDerivative and isinstance(a := parameters[1], fmpq) and sign(z - fmpq(2)) == 1:
+        *rates, last = (constant(sp.log(1 + j / formula(a)), True) for j in (1, 2, 3))
+        # The later terms shrink at least as fast as the first of them, and at z = 2 they are part of the whole sum.
+        rest = exp((fmpq(2) - z) * last) * UNIT * special(function, order, a, fmpq(2))
+        return sum((power(-rate, order) * exp(-z * rate) for rate in rates), fmpq(int(order == 0)) + rest)
     if function is sp.LambertW and order == 0 and sign(z - fmpq(3)) == 1:
         return log(z) - log(log(z)) * UNIT
     return NAN
 
 
-def _deflated_zeta(order: int, z: Value, count: int) -> list[Value]:
-    """Taylor coefficients of a derivative of zeta(1 + z) - 1/z. At 0 those of the function are below 1 (Berndt)."""
+def _deflated_zeta(order: int, a: arb, z: Value, count: int) -> list[Value]:
+    """Taylor coefficients of a derivative of zeta(1 + z, a) - 1/z, for a >= 1.
+
+    By Euler's summation, that is (a**-z - 1) / z + a**(-1 - z) / 2 and an integral. For |z| <= 3/4 the last two are
+    at most 1/2 and 7/2, and the first is at most a log a. Cauchy's estimate does the rest.
+    """
     ctx.cap = length = order + count
     if z is ZERO:
-        series = acb_series([1, 1], prec=length + 1).zeta(1, deflate=True)
+        series = acb_series([1, 1], prec=length + 1).zeta(a, deflate=True)
         plain = [series[k].real for k in range(length)]
     else:
-        plain = [spread(arb(2) ** (k + 1) if abs(z) < 0.5 else NAN, z) for k in range(length)]
+        plain = [spread((4 + a * a.log()) * 4**k if abs(z) < 0.5 else NAN, z) for k in range(length)]
     return [plain[k + order] * (factorial(k + order) // factorial(k)) for k in range(count)]
+
+
+def _reciprocal(order: int, h: Value) -> Value:
+    """A derivative of 1/h."""
+    return power(h, fmpq(-order - 1)) * fmpq((-1) ** order * factorial(order))
+
+
+def _zeta_near_pole(order: int, a: Value, h: Value) -> Value:
+    """A derivative of 1 + a**s zeta(s, a + 1) at s = 1 + h, by Leibniz's rule."""
+    terms = (
+        (h.compose(partial(_deflated_zeta, k, ball(a) + 1), ZERO) + _reciprocal(k, h))
+        * power(log(a), fmpq(order - k))
+        * fmpq(comb(order, k))
+        for k in range(order if a == 1 else 0, order + 1)
+    )
+    return fmpq(int(order == 0)) + power(a, h + ONE) * sum(terms, ZERO)
 
 
 def _small_bessel_k(n: int, z: Value) -> Value:
@@ -186,10 +206,9 @@ def at_pole(function: Any, parameters: list[Value], centre: Value, h: Value) -> 
     if function is sp.loggamma:
         return special(function, h + ONE) - log(h)
     if function in (sp.polygamma, ZetaDerivative) and is_integer(a) and 0 <= a < 100:
-        pole = power(h, -a - 1) * fmpq((-1) ** int(a.p) * factorial(int(a.p)))
         if function is sp.polygamma:
-            return special(function, a, h + ONE) - pole
-        return h.compose(partial(_deflated_zeta, int(a.p)), ZERO) + pole
+            return special(function, a, h + ONE) - _reciprocal(int(a.p), h)
+        return _zeta_near_pole(int(a.p), parameters[1], h)
     if function is sp.hyper:
         return h.compose(partial(_hypergeometric, parameters), ZERO)
     if function in (sp.erf, sp.erfc, sp.erfi):  # DLMF 7.6.1

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
-from .nodes import LowerGamma, ZetaDerivative
+from .nodes import Largest, Least, LowerGamma, ZetaDerivative
 from .special import SPECIAL, special
 from .values import (
     EXACT_BITS,
@@ -137,7 +137,7 @@ def _harmonic(n: Value, order: Value = ONE) -> Value:
 
 
 def _zeta_of(s: Value, a: Value = None) -> Value:
-    return special(ZetaDerivative, ZERO, s) if a is None else special(sp.zeta, s, a)
+    return special(ZetaDerivative, ZERO, ONE, s) if a is None else special(sp.zeta, s, a)
 
 
 def _bessel(function: Any, order: Value, z: Value) -> Value:
@@ -193,8 +193,8 @@ FUNCTIONS: dict[Any, Any] = {
     sp.exp: exp,
     sp.log: lambda z, base=None: log(z) if base is None else divide(log(z), log(base)),
     sp.Abs: absolute,
-    sp.Max: maximum,
-    sp.Min: lambda *values: -maximum(*(-v for v in values)),
+    **dict.fromkeys((sp.Max, Largest), maximum),
+    **dict.fromkeys((sp.Min, Least), lambda *values: -maximum(*(-v for v in values))),
     sp.sign: lambda z: step(z, -ONE, ZERO, ONE),
     sp.Heaviside: lambda z, at=HALF: step(z, ZERO, at, ONE),
     sp.KroneckerDelta: lambda a, b: step(a - b, ZERO, ONE, ZERO),
@@ -237,6 +237,7 @@ FUNCTIONS: dict[Any, Any] = {
     sp.trigamma: lambda z: special(sp.polygamma, ONE, z),
     sp.harmonic: _harmonic,
     sp.zeta: _zeta_of,
+    ZetaDerivative: lambda order, s, a=ONE: special(ZetaDerivative, order, a, s) if sign(a) == 1 else NAN,
     sp.LambertW: lambda z, branch=ZERO: special(sp.LambertW, branch, z) if is_integer(branch) else NAN,
     sp.expint: lambda n, z: power(z, n - ONE) * special(sp.uppergamma, ONE - n, z),
     sp.Ei: lambda z: -special(sp.uppergamma, ZERO, -z) if sign(z) == -1 else special(sp.Ei, z),

@@ -85,6 +85,26 @@ class CertifiedIntegral(_Unevaluated, sp.Integral):
     """An integral whose digits are proved."""
 
 
+class _Uncompared:
+    """SymPy compares the arguments anew at each substitution, which for long ones takes seconds."""
+
+    def __new__(cls: Any, *arguments: sp.Expr) -> Any:
+        return super().__new__(cls, *arguments, evaluate=False) if arguments[1:] else arguments[0]  # type: ignore[call-arg]
+
+
+class Largest(_Uncompared, sp.Max):
+    pass
+
+
+class Least(_Uncompared, sp.Min):
+    pass
+
+
+def uncompared(expr: sp.Expr) -> sp.Expr:
+    twins = {sp.Max: Largest, sp.Min: Least}
+    return expr.xreplace({node: twins[node.func](*node.args) for node in expr.atoms(*twins) if node.func in twins})
+
+
 def certified(expr: sp.Expr) -> sp.Expr:
     """The expression with every plain sum and integral swapped for its certified twin."""
     twins = {sp.Sum: CertifiedSum, sp.Integral: CertifiedIntegral}
@@ -278,23 +298,33 @@ class LowerGamma(_Enclosed, sp.lowergamma):
 class ZetaDerivative(_Enclosed, sp.Function):
     """`ZetaDerivative(k, s)` is the k-th derivative of Riemann's zeta function at s.
 
+    With an `a`, it is that of a**s zeta(s, a). The terms of this series start at 1 too, so that no variance cancels.
+
     >>> ZetaDerivative(1, 2).evalf(10)
     -0.9375482543
     """
 
-    nargs = 2
+    nargs = (2, 3)
 
     def fdiff(self, argindex: int = 2) -> sp.Expr:
-        return ZetaDerivative(self.args[0] + 1, self.args[1]) if argindex == 2 else super().fdiff(argindex)
+        k, s, *a = self.args
+        if argindex == 3:  # Leibniz's rule
+            now, before = (ZetaDerivative(j, s, *a) - ZetaDerivative(j, s + 1, *a) for j in (k, k - 1))
+            return (s * now + k * before) / a[0]
+        return ZetaDerivative(k + 1, s, *a) if argindex == 2 else super().fdiff(argindex)
+
+    def _eval_rewrite_as_zeta(self, k: sp.Expr, s: sp.Expr, *a: sp.Expr, **hints: Any) -> sp.Expr:
+        return sp.zeta(s, *a) * sp.Mul(*a) ** s if k == 0 else self
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = r"\zeta^{{({})}}\left({}\right)".format(*map(printer._print, self.args))
+        order, s, *a = map(printer._print, self.args)
+        text = rf"\zeta{'_{' + a[0] + '}' if a else ''}^{{({order})}}\left({s}\right)"
         return text if exp is None else f"{text}^{{{exp}}}"
 
 
 def with_zeta_derivatives(expr: sp.Expr) -> sp.Expr:
-    """The expression with zeta(s) written so that SymPy can differentiate it."""
-    return expr.replace(lambda e: isinstance(e, sp.zeta) and len(e.args) == 1, lambda e: ZetaDerivative(0, *e.args))
+    """The expression with zeta written so that SymPy can differentiate it."""
+    return expr.replace(sp.zeta, lambda s, *a: ZetaDerivative(0, s, *a) * sp.Mul(*a) ** -s)
 
 
 def has_nested_ranges(expr: sp.Expr) -> bool:

@@ -10,7 +10,7 @@ from flint import acb, arb, ctx, fmpq
 from ..errors import InputError, UnableError
 from .discs import Disc
 from .monomials import Unknown, growth, is_summable
-from .nodes import Peak
+from .nodes import Peak, uncompared
 from .pieces import Piece, inside, order, pieces
 from .programs import Point, evaluate, formula, rational
 from .quadrature import GUARD, Function, NestedRangeError, Part, attempt, expansion
@@ -55,7 +55,7 @@ def outermost(node: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Symbol, sp.Expr, sp.E
     *inner, limits = node.limits
     if len(limits) != 3:
         raise InputError("An indefinite integral has no value. Give its limits.")
-    f, (x, a, b) = _exact(node.function), map(_exact, limits)
+    f, (x, a, b) = _exact(uncompared(node.function)), map(_exact, limits)
     if inner:
         f = node.func(f, *inner)
     if isinstance(node, sp.Product):

@@ -12,7 +12,7 @@ from flint import arb, ctx, fmpq, fmpz_poly
 from ..errors import InputError, LimitError, UnableError
 from ..text.abridged import Abridged
 from .functions import FUNCTIONS, expm1, log1p, log_beta, log_gamma
-from .nodes import Between, Capped, ZetaDerivative
+from .nodes import Between, Capped, ZetaDerivative, with_zeta_derivatives
 from .special import special
 from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
 
@@ -170,6 +170,8 @@ def _operation(node: sp.Basic) -> tuple[Callable[..., Value], tuple[sp.Basic, ..
         return FUNCTIONS[node.base.func], (node.base.args[0], node.exp)
     if isinstance(node, sp.Derivative) and node.expr.func is sp.zeta and node.expr.args == tuple(set(node.variables)):
         return FUNCTIONS[ZetaDerivative], (sp.Integer(node.derivative_count), *node.expr.args)
+    if isinstance(node, sp.zeta) and len(node.args) == 2 and node.args[1].is_Rational and node.args[1] > 0:
+        return lambda value: value, (with_zeta_derivatives(node),)
     if node.func in FUNCTIONS:
         return FUNCTIONS[node.func], node.args
     if node in (sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I):

@@ -146,8 +146,8 @@ def _from_jet(jet: Callable[..., acb_series], strip: tuple[float, float] = (-inf
     return Special(lambda *arguments: jet(*arguments[:-1], acb_series([arguments[-1]], prec=1))[0], jet, strip)
 
 
-def _zeta(order: acb, z: acb_series) -> acb_series:
-    return _derivative(acb_series.zeta, order, z)
+def _zeta(order: acb, a: acb, z: acb_series) -> acb_series:
+    return _derivative(lambda s: s.zeta() if a == 1 else 1 + (s * a.log()).exp() * s.zeta(a + 1), order, z)
 
 
 SPECIAL: dict[Any, Special] = {
@@ -162,7 +162,7 @@ SPECIAL: dict[Any, Special] = {
         lambda n, z: z.polygamma(n) if n.is_exact() and n.contains_integer() and n.real >= 0 else acb(NAN),
         lambda n, z: _derivative(acb_series.lgamma, n + 1 if n.real >= 0 else acb(NAN), z),
     ),
-    ZetaDerivative: Special(lambda k, z: _zeta(k, acb_series([z, 1], prec=2))[0], _zeta),
+    ZetaDerivative: Special(lambda k, a, z: _zeta(k, a, acb_series([z, 1], prec=2))[0], _zeta),
     sp.zeta: Special(acb.zeta, None, (0, inf)),  # Hurwitz's
     sp.polylog: Special(lambda s, z: z.polylog(s), None, (-inf, 1)),
     sp.LambertW: Special(lambda k, z: z.lambertw(int(k.unique_fmpz())), None),

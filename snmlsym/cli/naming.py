@@ -10,6 +10,7 @@ from snmlsym.errors import InputError
 from snmlsym.families import Family, named
 from snmlsym.strategies import NML, SNML, Bayes, Markov, Strategy
 from snmlsym.text import exact, read_condition, read_declarations, read_formula, read_name, read_sequence
+from snmlsym.text.values import split_items
 
 _DECLARATIONS = ("outcome", "parameter", "constant", "atom", "where", "assume_density")
 
@@ -61,14 +62,14 @@ def _written(options: Namespace) -> Family:
     )
 
 
-def _atoms(texts: list[str], outcomes: list[sp.Symbol]) -> dict[sp.Symbol, list[sp.Expr]]:
-    atoms: dict[sp.Symbol, list[sp.Expr]] = {}
+def _atoms(texts: list[str], outcomes: list[sp.Symbol]) -> dict[sp.Symbol, list[str]]:
+    atoms: dict[sp.Symbol, list[str]] = {}
     for text in texts:
         name, _, values = text.rpartition("=")
         meant = [symbol for symbol in outcomes if not name or symbol.name == read_name(name)]
         if len(meant) != 1:
             raise InputError(f"--atom names an outcome symbol and a value, as in --atom {outcomes[-1]}=0.")
-        atoms.setdefault(meant[0], []).extend(read_sequence(values))
+        atoms.setdefault(meant[0], []).extend(split_items(values))
     return atoms
 
 

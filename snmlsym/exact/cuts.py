@@ -4,7 +4,8 @@ Roots only propose cuts. Whatever is concluded on a piece is proved on that piec
 """
 
 from collections.abc import Callable, Collection, Iterator
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
+from operator import itemgetter
 from typing import TypeVar
 
 import sympy as sp
@@ -98,14 +99,20 @@ def cases(
     >>> [value for _, value in cases(lambda r: require_analytic(abs(x - 1), r), Region([Variable(x)]), [x])]
     [1 - x, x - 1]
     """
-    done: list[tuple[Region, Result]] = []
+    return list(each_case(compute, region, symbols, points))
+
+
+def each_case(
+    compute: Callable[[Region], Result], region: Region, symbols: Collection[sp.Symbol], points: bool = False
+) -> Iterator[tuple[Region, Result]]:
+    """The same, one at a time."""
     waiting = [region]
     for _ in range(MOST_CASES):
         if not waiting:
-            return done
+            return
         piece = waiting.pop()
         try:
-            done.append((piece, compute(piece)))
+            yield piece, compute(piece)
         except Unsettled as obstacle:
             waiting += reversed(_cut(obstacle, piece, symbols, points))
     raise UnableError("there are too many cases")
@@ -179,5 +186,30 @@ def as_piecewise(pieces: list[tuple[Region, sp.Expr]], whole: Region) -> sp.Expr
                 parts += [symbol <= hi] * (hi != outer.hi and not is_infinite(hi))
         return sp.And(*parts)
 
-    pieces = sorted(pieces, key=lambda piece: (-sum(variable.is_point for variable in piece[0]), piece[1] == 0))
-    return sp.Piecewise(*((value, condition(piece)) for piece, value in pieces[:-1]), (pieces[-1][1], True))
+    def rank(piece: Region, value: sp.Expr) -> tuple[int, bool, bool]:
+        return -sum(variable.is_point for variable in piece), value is sp.nan, value == 0
+
+    # SymPy would join neighbours with one value too, but in a normal form that takes exponential time.
+    runs = groupby(sorted(_joined(pieces), key=lambda pair: rank(*pair)), key=itemgetter(1))
+    *branches, (last, _) = ((value, sp.Or(*(condition(piece) for piece, _ in run))) for value, run in runs)
+    return sp.Piecewise(*branches, (last, True))
+
+
+def _joined(pieces: list[tuple[Region, sp.Expr]]) -> list[tuple[Region, sp.Expr]]:
+    """Pieces with one value become one, where a range of the first ends as that of the next starts."""
+    joined = pieces[:1]
+    for piece, value in pieces[1:]:
+        last, other = joined[-1]
+        *more, (before, after) = [pair for pair in zip(last, piece, strict=True) if len(set(pair)) > 1 or last == piece]
+        run = before.integer or after.integer
+        if (
+            value == other
+            and not more
+            and after.lo - before.hi == int(run)
+            and (run or before.has_mass is after.has_mass)
+        ):
+            wide = before._replace(hi=after.hi, closed=(before.closed[0], after.closed[1]), integer=run)
+            joined[-1] = last.replaced(wide), value
+        else:
+            joined.append((piece, value))
+    return joined

@@ -28,7 +28,7 @@ DOMAINS: dict[type, Callable[..., list[sp.Expr]]] = {
     sp.binomial: lambda n, k: [n + 1, k + 1, n - k + 1],
     sp.rf: lambda a, k: [a, a + k],
     sp.zeta: lambda s, start=sp.S.One: [s - 1, start],
-    ZetaDerivative: lambda order, s: [s - 1],
+    ZetaDerivative: lambda order, s, start=sp.S.One: [s - 1, start],
     sp.polylog: lambda s, z: [1 - z, 1 + z],
 }
 
@@ -41,7 +41,7 @@ POSITIVE_WHERE: dict[type, Callable[..., list[sp.Expr]]] = {
     **dict.fromkeys((sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.acos, sp.acosh), lambda *args: []),
     sp.besseli: lambda order, z: [] if order == 0 else [z] if order.is_integer else [order + 1, z],
     sp.polygamma: lambda order, z: [] if order == 1 else [sp.S.Zero],
-    ZetaDerivative: lambda order, s: [(-1) ** order],
+    ZetaDerivative: lambda order, s, *start: [(-1) ** order],
     sp.polylog: lambda s, z: [z],
     sp.sin: lambda z: [z, sp.pi - z],
     sp.cos: lambda z: [sp.pi / 2 + z, sp.pi / 2 - z],

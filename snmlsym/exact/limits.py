@@ -28,7 +28,7 @@ _AT_INFINITY: dict[type, Callable[..., sp.Expr]] = {
     sp.erfi: lambda z: sp.exp(z**2) / (z * sp.sqrt(sp.pi)),
     sp.atan: lambda z: sp.pi / 2,
     sp.LambertW: lambda z: sp.log(z),
-    sp.zeta: lambda z: sp.S.One,
+    sp.zeta: lambda z, start=sp.S.One: start**-z,
     sp.gamma: lambda z: _stirling(*z.as_independent(_FAR, as_Add=True)),
     sp.besseli: lambda order, z: sp.exp(z) / sp.sqrt(2 * sp.pi * z),
     sp.besselk: lambda order, z: sp.exp(-z) * sp.sqrt(sp.pi / (2 * z)),
@@ -210,8 +210,8 @@ class _Asymptotics:
         return self.leading(term.xreplace({j: hi if growth > 0 else lo}))
 
     def _of_function(self, expr: sp.Expr) -> Leading:
-        kind, (*orders, argument) = type(expr), expr.args
-        if kind not in DOMAINS or any(_FAR in symbols_of(order) for order in orders) or (kind is sp.zeta and orders):
+        kind, (*orders, argument) = type(expr), expr.args[::-1] if isinstance(expr, sp.zeta) else expr.args
+        if kind not in DOMAINS or any(_FAR in symbols_of(order) for order in orders):
             raise UnableError("a limit was not found")
         value = self.limit(argument)
         if kind is sp.log and (value == 0 or is_infinite(value)):
@@ -233,11 +233,12 @@ class _Asymptotics:
             pole = -sp.log(gap) if order == 1 else sp.gamma(1 - order) * gap ** (order - 1)
             return self.leading(sp.zeta(order) if order != 1 and self._side(order - 1) > 0 else pole)
         z = sp.Dummy(real=True)
-        if is_infinite(value) or not _is_regular(kind(*orders, z), {z: value}, self.region):
+        function = kind(z, *orders) if kind is sp.zeta else kind(*orders, z)
+        if is_infinite(value) or not _is_regular(function, {z: value}, self.region):
             raise UnableError("a limit was not found")
-        if not signs.is_zero(kind(*orders, value), self.region):
-            return kind(*orders, value), sp.S.Zero
-        slope = kind(*orders, z).diff(z).xreplace({z: value})
+        if not signs.is_zero(there := function.xreplace({z: value}), self.region):
+            return there, sp.S.Zero
+        slope = function.diff(z).xreplace({z: value})
         self._side(slope)
         return self.leading(slope * forms.normal(argument - value, self.region))
 

@@ -125,5 +125,5 @@ class Region(tuple[Variable, ...]):
         point: dict[sp.Symbol, sp.Expr] = {}
         for variable, place in zip(self, places, strict=False):
             value = variable.inside(place).xreplace(point)
-            point[variable.symbol] = sp.floor(value) if variable.integer else value
+            point[variable.symbol] = sp.floor(value) if variable.integer and place != 0 else value
         return point

@@ -6,7 +6,7 @@ from math import comb
 
 import sympy as sp
 
-from snmlsym.balls import compare, sign_on_box
+from snmlsym.balls import ZetaDerivative, compare, sign_on_box
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, limits, normalizers
 from snmlsym.exact.floats import seen_signs
@@ -133,8 +133,10 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         if len(orders) == 2 and abs(scale) == abs(other_scale) and one.args[1] == other.args[1] and min(orders) >= 0:
             yield sign(expr.args[orders.index(min(orders))], region, effort)  # |I| falls with the order
     if effort and not (linear and len(polynomials) > 1) and expr.count(sp.Basic) <= MOST_SLOPE_SIZE:
+        starts = sp.Tuple(*(part.args[2:] for part in expr.atoms(ZetaDerivative)))  # each slope doubles their terms
+        fixed = symbols_of(starts).union(*(variable.outer for variable in region))
         for variable in reversed(region):
-            if variable.symbol in symbols_of(expr) and not any(variable.symbol in other.outer for other in region):
+            if variable.symbol in symbols_of(expr) - fixed:
                 yield _by_slope(expr, variable, region, effort)
                 for atom, parts in polynomials:  # without one exponential, the slope may be a single term
                     if len(parts) == 2 and _is_worth_dividing(expr, atom):
@@ -388,6 +390,8 @@ def is_zero(expr: sp.Expr, region: Region, effort: int = 2) -> bool:
             return True
         if seen_signs(expr, region.around(expr)):
             return False
+        if sums := expr.atoms(Abridged):
+            return is_zero(expr.xreplace({node: node.definition for node in sums}), region, effort)
         if forms.canonical(expr, region) == 0:
             return True
     except UnableError:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cmp_to_key
 from math import comb
 
 import sympy as sp
 
 from snmlsym.balls import Capped, CountConvolution, DensityConvolution
-from snmlsym.errors import UnableError
+from snmlsym.errors import SnmlsymError, UnableError
 from snmlsym.exact import (
     NONPOSITIVE,
     Region,
@@ -28,6 +29,7 @@ from snmlsym.exact.functions import with_gammas_related
 from snmlsym.families.laplace import Part, inverted_power
 from snmlsym.model import Likelihood, Model
 from snmlsym.model.structure import Weight
+from snmlsym.search.analysis import analysis, likelihood
 from snmlsym.search.proofs import with_convolution
 
 MOST_STEPS, MOST_DENSITIES = 30, 8
@@ -47,6 +49,18 @@ def convolved(found: Likelihood, steps: sp.Expr, s: sp.Symbol) -> list[Weight]:
     with suppress(UnableError):
         return [Weight.along(*part) for part in _from_carrier(found, int(steps), s)]
     return []
+
+
+def filled(found: Likelihood) -> Likelihood:
+    """With the gaps in the one parameter's set filled, if that keeps the carrier and the statistic."""
+    model, spaces = found.model, found.model.spaces
+    if found.form and len(model.theta) == 1 and (len(spaces) > 1 or model.is_discrete) and model.where is sp.true:
+        members = sp.Interval.open(spaces[0][-1].lo, spaces[-1][-1].hi)
+        with suppress(SnmlsymError):
+            whole = likelihood(analysis(replace(model, parameters=((*model.theta, members),))))
+            if whole.means and whole.form and whole.form[:2] == found.form[:2]:
+                return whole
+    return found
 
 
 def _ordered(ends: Iterable[sp.Expr], known: Region) -> list[sp.Expr]:

@@ -53,7 +53,7 @@ class Derived(Shown):
 
     @property
     def atoms(self) -> dict[sp.Symbol, tuple[sp.Expr, ...]]:
-        return {self._own(symbol): points for symbol, points in self.model.atoms}
+        return {self._own(symbol): tuple(map(self._own, points)) for symbol, points in self.model.atoms}
 
     @property
     def where(self) -> sp.Basic:

@@ -1,7 +1,7 @@
 """A family of distributions, written as a density."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sympy as sp
@@ -11,6 +11,7 @@ from snmlsym.counting.classes import IndependentClass, Outcome, Sample
 from snmlsym.errors import InputError, SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, cases, remembered, require_analytic, resolved, settled, symbols_of
 from snmlsym.families import formulas, normalizers, values
+from snmlsym.families.cases import Value, by_constants, folded
 from snmlsym.families.derived import Derived
 from snmlsym.families.translation import Translation
 from snmlsym.model import declare
@@ -99,7 +100,7 @@ class Family(Derived, IndependentClass):
             support,
             parameters,
             constants=rest,
-            atoms=self.atoms,
+            atoms={key: [point.xreplace(values) for point in points] for key, points in self.atoms.items()},
             where=self.where.xreplace(values),
             name=self.name,
             assume_density=self.model.assume_density,
@@ -161,20 +162,23 @@ class Family(Derived, IndependentClass):
         4/27
         """
         inner = Translation(self, self.read(sequence))
-        return inner.outward(values.maximum(self._likelihood, inner.points, inner.region))
+        return self._value(inner, partial(values.maximum, self._likelihood, inner.points))
+
+    def _value(self, inner: Translation, value: Value, impossible: sp.Expr = sp.S.Zero) -> sp.Expr:
+        return inner.outward(by_constants(value, self.model, inner.points, inner.region, impossible))
 
     def normalizer(self, horizon: sp.Expr, given: Sample) -> sp.Expr:
         if self.alphabet and horizon.is_Integer and not any(map(symbols_of, sp.flatten(given))):
             return self.finite_normalizer(horizon, given)
         inner = Translation(self, given, horizon=horizon)
-        return inner.outward(
-            normalizers.normalizer(self._likelihood, inner.inward(horizon), inner.points, inner.region)
+        return self._value(
+            inner, partial(normalizers.normalizer, self._likelihood, inner.inward(horizon), inner.points)
         )
 
     def marginal(self, sample: Sample, prior: sp.Expr | None) -> sp.Expr:
         inner = Translation(self, sample, sp.S.One if prior is None else prior)
         found, weight = self._mixed(None if prior is None else inner.inward(prior))
-        value = values.marginal(found, inner.points, weight, inner.region)
+        value = self._value(inner, partial(values.marginal, found, inner.points, weight))
         if (
             found.model.is_traded
             and found.model.is_elementary
@@ -183,9 +187,9 @@ class Family(Derived, IndependentClass):
         ):
             with suppress(SnmlsymError):  # a trade ties a restricted parameter to the others
                 own, weight = self._mixed(self._information.jeffreys)
-                declared = values.marginal(own, inner.points, weight, inner.region)
+                declared = self._value(inner, partial(values.marginal, own, inner.points, weight))
                 value = value if has_nested_ranges(declared) else declared
-        return inner.outward(value)
+        return value
 
     def step_product(self, sample: Sample, start: int) -> sp.Expr:
         mixture = with_mixture(self._likelihood.model).get("mixture")
@@ -237,10 +241,8 @@ class Family(Derived, IndependentClass):
 
     def joint_formula(self, strategy_name: str, horizon: sp.Expr, given: Sample) -> sp.Expr:
         inner = Translation(self, given, horizon=horizon)
-        value = formulas.joint(
-            self._likelihood, strategy_name, inner.inward(horizon), inner.points, inner.region, self.prefix_advice
-        )
-        return inner.outward(value)
+        joint = partial(formulas.joint, self._likelihood, strategy_name, inner.inward(horizon), inner.points)
+        return self._value(inner, partial(joint, advice=self.prefix_advice), impossible=sp.nan)
 
     def conditional_formula(self, strategy_name: str, horizon: sp.Expr) -> sp.Expr:
         inner = Translation(self, (), horizon=horizon)
@@ -250,7 +252,7 @@ class Family(Derived, IndependentClass):
         if value.is_Atom:
             return value
         inner = Translation(self, [outcome for outcome in sample if any(map(symbols_of, sp.flatten([outcome])))], value)
-        return inner.outward(spelled_out(shortest(inner.inward(value), inner.region)))
+        return inner.outward(spelled_out(folded(inner.inward(value), self.model, inner.region, shortest)))
 
     # Counting types on a finite alphabet. Without an exponential form, the statistic is the type itself.
 

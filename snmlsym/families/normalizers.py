@@ -8,22 +8,24 @@ import sympy as sp
 
 from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, cases, limit, remembered, symbols_of
+from snmlsym.exact import Region, Variable, cases, limit, normal, remembered, require, symbols_of
 from snmlsym.exact.large import substituted
-from snmlsym.families.convolutions import convolved
+from snmlsym.families.cases import by_cases
+from snmlsym.families.convolutions import convolved, filled
 from snmlsym.families.extremes import by_extremes
 from snmlsym.families.listing import listed_weights
 from snmlsym.families.mixed import by_mixture, marked
 from snmlsym.families.presumptions import presume
 from snmlsym.families.saddles import over_spread, saddle_weight
 from snmlsym.families.splitting import split_weights
-from snmlsym.families.values import by_cases, marginal, maximum
+from snmlsym.families.values import marginal, maximum
 from snmlsym.logic.mixtures import Mixture
 from snmlsym.model import End, Integrator, Likelihood, Model, Point, fresh, unevaluated
 from snmlsym.model.structure import Weight
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import closed, is_nested
 from snmlsym.search.proofs import with_convolution, with_mixture
+from snmlsym.search.tidying import shortest
 
 MOST_NESTED_STEPS, MOST_WRITTEN = 3, 100
 
@@ -45,12 +47,11 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
         total = marginal(found, sample, mixture.prior, region)
         return total if total is sp.oo else total / mixture.at(horizon)
-    if found.form is None and steps.is_Integer:
-        if found.pivot:
-            return by_cases(lambda piece: found.normalizer(sample, int(steps), piece, closed), found, region)
+    if found.pivot and steps.is_Integer:
+        return by_cases(lambda piece: found.normalizer(sample, int(steps), piece, closed), found.model, region)
+    if found.form is None and steps != 1:
         with suppress(UnableError):
-            if steps > 1:
-                return by_cases(partial(by_extremes, found, sample, int(steps)), found, region)
+            return _over_extremes(found, horizon, sample, region)
     if len(found.model.x) > 1:
         found = likelihood(with_convolution(found.model))
     one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)
@@ -66,10 +67,24 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         return _nested(found, sample, int(steps), region)
     if steps.is_Integer and (value := by_mixture(found, sample, int(steps), region)):
         return value
+    if not steps.is_Integer:
+        raise UnableError("No formula for a symbolic horizon was found in this family. Give the horizon as a number.")
     raise UnableError(
         f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
         "ahead in this family. Use a nearer horizon, or SNML."
     )
+
+
+def _over_extremes(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], region: Region) -> sp.Expr:
+    """The formula needs two outcomes to come, so a symbolic horizon has cases for fewer."""
+    start, short = sp.Integer(len(sample)), []
+    if not horizon.is_Integer:
+        require(horizon in region.symbols and not sp.Tuple(*sample).has(horizon), "the horizon is no single symbol")
+        short = [(normalizer(found, n, sample, region.without(horizon)), sp.Eq(horizon, n)) for n in (start, start + 1)]
+        region = region.replaced(Variable.integers(horizon, start + 2, sp.oo))
+    value = shortest(by_cases(partial(by_extremes, found, sample, horizon - start), found.model, region), region)
+    differing = ((own, case) for own, case in short if normal(value.subs(*case.args) - own, region) != 0)
+    return sp.Piecewise(*differing, (value, True))
 
 
 @remembered
@@ -95,13 +110,16 @@ def _escapes(model: Model) -> bool:
 
 def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, region: Region) -> sp.Expr | None:
     def over(weights: list[Weight], integrate: Integrator, wall: End | None = None) -> sp.Expr:
-        return by_cases(lambda part: found.over_statistic(weights, sample, steps, part, integrate, wall), found, region)
+        return by_cases(
+            lambda part: found.over_statistic(weights, sample, steps, part, integrate, wall), found.model, region
+        )
 
-    if weights := convolved(found, steps, fresh("s", {*found.model.symbols, *region.symbols})):
-        if with_convolution(found.model).get("convolution"):
+    whole = filled(found)
+    if weights := convolved(whole, steps, fresh("s", {*found.model.symbols, *region.symbols})):
+        if with_convolution(whole.model).get("convolution"):
             return over(weights, integrate=_over_sums)
         is_numerical = weights[0].density.has(CountConvolution, DensityConvolution, GumbelConvolution)
-        wall = found.means.wall if found.means and is_numerical else None
+        wall = whole.means.wall if whole.means and is_numerical else None
         value = over(weights, integrate=partial(closed, depth=None), wall=wall)
         return (is_numerical and marked(found, value, sample, int(steps), region)) or value  # they fail far out
     if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
@@ -115,7 +133,7 @@ def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, 
 
 
 def _nested(found: Likelihood, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr:
-    return by_cases(lambda piece: found.normalizer(sample, steps, piece, _over_outcomes), found, region)
+    return by_cases(lambda piece: found.normalizer(sample, steps, piece, _over_outcomes), found.model, region)
 
 
 def _over_outcomes(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:

@@ -1,14 +1,14 @@
 """M and the marginals of `Likelihood`, by the shortest proved route and in closed form where one is found."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import sympy as sp
 
-from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Variable, as_piecewise, cases, is_infinite, is_zero, symbols_of
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, is_infinite, symbols_of
 from snmlsym.exact.large import substituted
+from snmlsym.families.cases import by_cases, completed
 from snmlsym.families.sums import Sums, sums
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
 from snmlsym.model.integrators import added
@@ -52,23 +52,7 @@ def maximum(found: Likelihood, sample: Sequence[Point], region: Region) -> sp.Ex
         total = found.marginal(sample, mixture.prior, region, partial(closed, hints=found.hints))
         if not total.has(sp.Integral):
             return total / substituted(mixture.constant, {mixture.length: sp.Integer(len(sample))})
-    return _completed(found.pieces(sample, region, symbols), partial(maximum, found, sample), found, region)
-
-
-def _completed(
-    pieces: list[tuple[Region, sp.Expr]], value: Callable[[Region], sp.Expr], found: Likelihood, region: Region
-) -> sp.Expr:
-    """One formula from open pieces. Where the density jumps, the cuts between them get values of their own."""
-    model, cuts = found.model, []
-    if model.formula.has(sp.Piecewise) or model.atoms:
-        for piece, formula in pieces:
-            for variable, outer in zip(piece, region, strict=True):
-                if not (variable.has_mass or variable.hi == outer.hi):
-                    point = piece.replaced(Variable.point(variable.symbol, variable.hi))
-                    with suppress(SnmlsymError):  # an outcome of infinite density has no value
-                        if not is_zero((there := value(point)) - formula, point) or formula == 0:
-                            cuts.append((point, there))
-    return as_piecewise([*cuts, *pieces], region)
+    return completed(found.pieces(sample, region, symbols), partial(maximum, found, sample), found.model, region)
 
 
 def peak(found: Likelihood, total: Vector, length: sp.Expr, region: Region) -> sp.Expr:
@@ -77,12 +61,6 @@ def peak(found: Likelihood, total: Vector, length: sp.Expr, region: Region) -> s
     if found.conjugate is None:
         raise UnableError("This family has no formula for its maximized likelihood.")
     return found.peak(total, length, region, Effort.BRANCHING)
-
-
-def by_cases(value: Callable[[Region], sp.Expr], found: Likelihood, region: Region) -> sp.Expr:
-    """A value whose formula may change with the symbols in a sample."""
-    pieces = cases(value, region, region.symbols[len(found.model.known) :])
-    return _completed(pieces, lambda point: by_cases(value, found, point), found, region)
 
 
 def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:
@@ -99,7 +77,7 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
             if inside(of.region.only(at), at, region):
                 return carrier * substituted(formula, at)
     integrate = partial(closed, hints=found.hints)
-    return by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found, region)
+    return by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found.model, region)
 
 
 def _marginal_formulas(found: Likelihood, prior: sp.Expr, region: Region, least: int) -> Iterator[tuple[sp.Expr, Sums]]:

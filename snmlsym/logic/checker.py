@@ -90,8 +90,8 @@ class Ledger:
         ) as error:
             # Inputs of the wrong shape end here too, since a step may come from a file.
             raise CheckError(f"step {name!r} does not follow: {error}") from error
-        if "constants" in self.facts and getattr(fact, "status", "refuted") != "refuted":
-            raise CheckError(f"step {name!r} is about some values of the constants only, so it can only refute")
+        if "constants" in self.facts and getattr(fact, "status", None) == "proved":
+            raise CheckError(f"step {name!r} is about some values of the constants only, so it proves nothing")
         extra = {"constants": inputs[0]} if name == "constants" else {}
         return Ledger(MappingProxyType({**self.facts, gives: fact, **extra}), (*self.steps, Step(name, inputs)))
 

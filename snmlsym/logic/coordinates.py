@@ -80,7 +80,7 @@ def polar(model: Model, old: Vector, new: Vector, density: sp.Expr) -> Model:
 @rule("model", "model")
 def fill(model: Model, symbol: sp.Symbol) -> Model:
     """Single values left out of a parameter's interval change no supremum and no integral, if nothing jumps there."""
-    parts = ranges(symbol, dict(model.parameters)[symbol])
+    parts = ranges(symbol, dict(model.parameters)[symbol], model.known)
     joins = all(one.hi == other.lo for one, other in pairwise(parts)) and not any(part.has_mass for part in parts)
     require(joins and len(parts) > 1 and bool(model.supports), "the set is no interval with holes")
     require(not _may_jump(model), "the density may jump")

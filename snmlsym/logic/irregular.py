@@ -1,5 +1,7 @@
 """Rules that show a family to lack a carrier or a Fisher information, and the statements that then have no meaning."""
 
+from collections.abc import Iterable
+
 import sympy as sp
 
 from snmlsym.exact import (
@@ -8,10 +10,8 @@ from snmlsym.exact import (
     canonical,
     is_zero,
     limit,
-    remembered,
     require,
     require_analytic,
-    resolved,
     sign,
     symbols_of,
 )
@@ -22,34 +22,20 @@ from snmlsym.model import Model, Point, Vector, inside
 MOST_ORDER = 4
 
 
-@remembered
-def neighbourhood(variables: Region, point: Point, copy: int = 0) -> tuple[Point, list[Variable]]:
-    """Symbols for the coordinates that range over an interval, and small ranges for them around the point.
-
-    Each copy of a point has symbols of its own, which the samples that hold it share.
-    """
-    margin = sp.Rational(1, 10**9)
-    moved = tuple(value if v.has_mass else sp.Dummy(real=True) for v, value in zip(variables, point, strict=True))
-    return moved, [
-        Variable(s, value - margin, value + margin) for s, value in zip(moved, point, strict=True) if s != value
-    ]
-
-
 @rule("moving", "model")
 def moving_support(model: Model, outcome: Point, holding: Vector, missing: Vector) -> str:
     """Near this outcome the density is positive near one parameter and zero near another."""
     require_only((*outcome, *holding, *missing), model.known.symbols, "a point")
-    values = [require_analytic(value, model.known) for value in (*outcome, *holding, *missing)]
-    first, second = (dict(zip((*model.x, *model.theta), (*outcome, *part), strict=True)) for part in (holding, missing))
-    cell = next((region for region, _ in model.cells if inside(region[len(model.known) :], first, model.known)), None)
-    require(cell is not None and bool(values), "the first parameter does not hold the outcome")
-    space = next((space for space in model.spaces if inside(space.only(model.theta), second, model.known)), None)
-    require(space is not None, "a parameter is outside")
-    whole = next(ranges for ranges in model.domains if inside(ranges, first, model.known))
-    variables = Region((*whole, *map((space or Region()).variable, model.theta)))
-    moved, nearby = neighbourhood(variables, (*outcome, *missing))
-    there = model.formula.xreplace(dict(zip(variables.symbols, moved, strict=True)))
-    require(resolved(there, model.known.plus(*nearby)) == 0, "the second parameter holds the outcome too")
+    for value in (*outcome, *holding, *missing):
+        require_analytic(value, model.known)
+
+    def is_among(regions: Iterable[Region], parameter: Vector) -> bool:
+        point = dict(zip((*model.x, *model.theta), (*outcome, *parameter), strict=True))
+        return any(inside(map(Variable.opened, one[len(model.known) :]), point, model.known) for one in regions)
+
+    require(is_among((cell.region for cell in model.cells), holding), "the first parameter does not hold the outcome")
+    voids = (void for piece, _ in model.pieces for void in model.voids(piece))
+    require(is_among(voids, missing), "the second parameter holds the outcome too")
     return "the support moves with the parameter"
 
 

@@ -3,6 +3,7 @@
 the likelihood of t outcomes, integrated against a prior, is C(t) M(x^t) for every sample.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -22,6 +23,7 @@ from snmlsym.exact import (
     require_analytic,
     symbols_of,
 )
+from snmlsym.exact.cuts import each_case, is_whole
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.model import Convolution, Form, Information, Likelihood, Means, Model, Point, dot, fresh
@@ -103,18 +105,25 @@ def improper(model: Model, information: Information, mixture: Mixture, plan: Pla
     return True
 
 
+def _is_admissible(likelihood: Likelihood, given: tuple[Point, ...], known: Region) -> bool:
+    if not all(likelihood.model.holds(point, known) for point in given):
+        return False
+    best = likelihood.maximum(given, known)
+    return not best.has(sp.oo, sp.zoo, sp.nan) and (positive(best, known) or compare(best, sp.S.Zero) == 1)
+
+
 @rule("scope", "model given mixture form information? means? conjugate?")
 def scope(model: Model, given: tuple[Point, ...] | None, mixture: Mixture, form: Form, *structure: Any) -> Region:
-    """The lengths m of prefixes and the horizons n that the claims are about. A given prefix is one of them."""
+    """The lengths m of prefixes and the horizons n that the claims are about.
+
+    A given prefix is one of them, for those values of the constants at which it is admissible. There must be some.
+    """
     if given is not None:
         require(len(given) >= mixture.least, "the prefix is too short")
         require(all(is_analytic(value, Region()) for point in given for value in point), "an outcome is not real")
-        require(all(model.contains(point, model.known) for point in given), "the prefix is outside the support")
-        best = Likelihood(model, form if model.supports else None, *structure).maximum(given, model.known)
-        finite = not best.has(sp.oo, sp.zoo, sp.nan)
-        require(
-            finite and (positive(best, model.known) or compare(best, sp.S.Zero) == 1), "the prefix is not admissible"
-        )
+        likelihood = Likelihood(model, form if model.supports else None, *structure)
+        pieces = each_case(partial(_is_admissible, likelihood, given), model.known, model.known.symbols)
+        require(any(admissible for _, admissible in pieces), "the prefix is not admissible")
     start = lengths(model, mixture.least, "m")
     return model.known.plus(start, Variable.integers(fresh("n", model.symbols), start.symbol + 1, sp.oo))
 
@@ -177,7 +186,7 @@ def convolution(
     require(len(means.symbols) == 1 and type(integer) is bool, "the statistic is not a single number")
     require_only((lo, hi), model.known.plus(length).symbols, "an end of the range")
     require(
-        not integer or all(is_infinite(end) or (end / length.symbol).is_Integer for end in (lo, hi)),
+        not integer or all(is_infinite(end) or is_whole(end / length.symbol, model.known) for end in (lo, hi)),
         "an end is not whole",
     )
     variable = Variable.integers(total, lo, hi) if integer else Variable(total, lo, hi)

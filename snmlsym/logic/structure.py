@@ -41,7 +41,7 @@ _PLACES = [sp.Rational(numerator, 7) for numerator in (3, 11, 5, 2, 13)]
 
 @rule("model", "model")
 def constants(model: Model, values: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Model:
-    """A claim about all values of the constants fails if it fails for these."""
+    """A claim about all values of the constants fails, or has no meaning, if that is so for these."""
     point = dict(values)
     require(point.keys() == dict(model.constants).keys(), "each constant gets one value")
     require_only(point.values(), (), "a constant's value")
@@ -69,13 +69,24 @@ def form(model: Model, carrier: sp.Expr, statistic: Vector, natural: Vector, cum
     return Form(carrier, statistic, natural, cumulant)
 
 
-def _information(fisher: tuple[Vector, ...], volume: sp.Expr, model: Model, space: Region) -> Information:
+def _require_information(volume: sp.Expr, model: Model, space: Region) -> None:
     """An analytic determinant that is positive somewhere, whatever the constants, is so almost everywhere."""
     parameters = space.only(model.theta)
     points = (parameters.sample([place] * len(parameters)) for place in _PLACES)
     somewhere = any(positive(volume.xreplace(point), model.known) for point in points) or positive(volume, space)
     require(somewhere, "the Fisher information is not seen to be positive")
-    return Information(fisher, normal(sp.sqrt(volume), space))
+
+
+def _has_variance(statistic: Vector, model: Model) -> bool:
+    """Whether it is one number that differs between two outcomes of a cell."""
+    for (line,) in (cell for cell in model.supports if len(cell) == len(statistic) == 1):
+        places = (line.lo, line.lo + 1) if line.integer else (line.inside(sp.S.Half), line.inside(sp.Integer(3)))
+        if not is_infinite(places[0]) and positive(line.hi - line.lo, model.known):
+            formula = require_analytic(statistic[0], model.known.plus(line))
+            one, other = (formula.xreplace({line.symbol: place}) for place in places)
+            if 0 not in sign(one - other, model.known):
+                return True
+    return False
 
 
 @rule("information", "model density form")
@@ -93,7 +104,7 @@ def derivative(expr: sp.Expr, theta: sp.Symbol, space: Region) -> sp.Expr:
     moduli = {term: sp.log(*term.args[0].args) for term in terms if term.func is sp.log and term.args[0].func is sp.Abs}
     slope = sp.Add(*(scale * moduli.get(term, term) for term, scale in terms.items())).diff(theta)
     require(not slope.has(sp.meijerg), "a parameter is the order of a special function")
-    plain = {part: sp.zeta(part.args[1]) for part in slope.atoms(ZetaDerivative) if part.args[0] == 0}
+    plain = {part: part.rewrite(sp.zeta) for part in slope.atoms(ZetaDerivative)}
     return normal(with_poles_related(slope.xreplace(plain)), space)
 
 
@@ -113,8 +124,10 @@ def _moments(model: Model, form: Form, space: Region) -> Information:
     shifts = derivatives(mean)
     fisher = tuple(tuple(normal(dot(tilt, shift), space) for shift in shifts) for tilt in tilts)
     jacobian = determinant(tilts, space)
-    found = _information(fisher, normal(jacobian * determinant(shifts, space), space), model, space)
-    return found._replace(mean=mean, regular=0 not in sign(jacobian, space))
+    volume, regular = normal(jacobian * determinant(shifts, space), space), 0 not in sign(jacobian, space)
+    if not (regular and _has_variance(form.statistic, model)):
+        _require_information(volume, model, space)
+    return Information(fisher, normal(sp.sqrt(volume), space), mean, regular)
 
 
 @rule("information", "model density")
@@ -129,7 +142,8 @@ def scores(model: Model, _: str, plans: tuple[tuple[Plan | None, ...], ...]) -> 
     fisher = tuple(
         tuple(expectation(model, score_product(one, other), next(remaining)) for other in theta) for one in theta
     )
-    return _information(fisher, determinant(fisher, space), model, space)
+    _require_information(volume := determinant(fisher, space), model, space)
+    return Information(fisher, normal(sp.sqrt(volume), space))
 
 
 def score_product(one: sp.Symbol, other: sp.Symbol) -> Weight:

@@ -13,7 +13,6 @@ from snmlsym.balls import compare, enclose, precision
 from snmlsym.exact import Plan, Region, Variable, remembered, require, require_analytic, resolved
 from snmlsym.exact.linear import is_independent
 from snmlsym.logic.checker import Conclusion, require_only, rule
-from snmlsym.logic.irregular import neighbourhood
 from snmlsym.model import (
     Convolution,
     Face,
@@ -119,6 +118,19 @@ WITNESSES = {
 
 
 @remembered
+def _neighbourhood(variables: Region, point: Point, copy: int) -> tuple[Point, list[Variable]]:
+    """Symbols for the coordinates that range over an interval, and small ranges for them around the point.
+
+    Each copy of a point has symbols of its own, which the samples that hold it share.
+    """
+    margin = sp.Rational(1, 10**9)
+    moved = tuple(value if v.has_mass else sp.Dummy(real=True) for v, value in zip(variables, point, strict=True))
+    return moved, [
+        Variable(s, value - margin, value + margin) for s, value in zip(moved, point, strict=True) if s != value
+    ]
+
+
+@remembered
 def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> None:
     """A difference at these outcomes must persist nearby, or it could lie on a null set."""
     model = likelihood.model
@@ -132,7 +144,7 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in point), strict=True))
         cell = next((cell for cell in model.supports or model.domains if inside(cell, place, Region())), None)
         require(cell is not None, "an outcome is not inside a cell")
-        symbols, ranges = neighbourhood(cell or Region(), point, free[:index].count(point))
+        symbols, ranges = _neighbourhood(cell or Region(), point, free[:index].count(point))
         moved, nearby = [*moved, symbols], [*nearby, *ranges]
         if likelihood.pivot and len(likelihood.pivot.masses) == 2:
             continue  # the density is continuous, and so is the order statistic that is the estimate
@@ -175,6 +187,13 @@ def is_rounding(text: str, value: sp.Expr, digits: int) -> bool:
         return any(abs(enclose(value, digits + more) - arb(text)) < last_unit(text, digits) for more in (0, 3))
 
 
+def has_carrier(model: Model, form: Form | None) -> bool:
+    """On a common support, finitely many members or outcomes make an exponential family, whatever the formula."""
+    if form is not None and model.supports:
+        return True
+    return model.is_finite or (model.is_listed and not any(model.voids(piece) for piece, _ in model.pieces))
+
+
 def _refuted(statement: str) -> None:
     def check(
         model: Model,
@@ -192,8 +211,9 @@ def _refuted(statement: str) -> None:
         digits: int,
         plans: tuple[Plan, ...],
     ) -> Conclusion:
+        fixed = given or ()
         require(
-            not model.constants and given in (None, prefix),
+            not model.constants and prefix[: len(fixed)] == fixed,
             "the witness is about another prefix, or about no constants",
         )
         require(len({len(sequence) for sequence in sequences}) == 1, "the sequences differ in length")
@@ -201,14 +221,15 @@ def _refuted(statement: str) -> None:
             0 < len(sequences[0]) <= MOST_WITNESS_LENGTH and 0 < digits <= MOST_WITNESS_DIGITS,
             "the witness is too large",
         )
-        require(statement != "c" or (form is not None and bool(model.supports)), "there is no carrier")
+        require(statement != "c" or has_carrier(model, form), "there is no carrier")
         likelihood = Likelihood(
             model, form if model.supports else None, information, means, conjugate, convolution, face
         )
         for sequence in sequences:
-            _require_continuity(likelihood, *((prefix, sequence) if given is not None else ((), prefix + sequence)))
+            _require_continuity(likelihood, fixed, prefix[len(fixed) :] + sequence)
         definitions = Definitions(likelihood, prefix, partial(planned, plans))
-        definitions.best(()), definitions.onward(())
+        for start in {prefix, prefix if given is None else given}:  # each statement carries over to a longer prefix
+            definitions._replace(prefix=start).best(()), definitions._replace(prefix=start).onward(())
         values = getattr(definitions, WITNESSES[statement])(*sequences)
         require(compare(values[0], values[1], digits + 5) in (-1, 1), "the two values are not seen to differ")
         for value, text in zip(values, decimals, strict=True):

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.core.assumptions import failing_assumptions
 
 from snmlsym.errors import InputError, LimitError
-from snmlsym.exact import Region, sign
+from snmlsym.exact import Region, is_analytic, sign
 from snmlsym.model.definitions import defined
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Declarations, Model, fresh, inside
@@ -58,19 +58,11 @@ def declare(
         raise InputError(
             f"The density holds {plain(next(sp.ordered(unknown)))}, an undefined function. Check its spelling."
         )
-    model = Model(
-        formula,
-        outcomes,
-        unknowns,
-        knowns,
-        _atoms({} if atoms is None else atoms, outcomes),
-        _where(where, own),
-        bool(assume_density),
-    )
-    model = _with_indices(model)
+    model = Model(formula, outcomes, unknowns, knowns, where=_where(where, own), assume_density=bool(assume_density))
+    model = _with_indices(replace(model, atoms=_atoms({} if atoms is None else atoms, model)))
     _check_roles(model)
     formula = model.density.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, model.support), z))
-    declared = _hull((*knowns, *unknowns, *model.support)).without(*dict(model.atoms))
+    declared = _hull(model).without(*dict(model.atoms))
     model = _with_exclusions(replace(model, density=defined(formula, declared)))
     used = [*own.values(), *(density.free_symbols if isinstance(density, sp.Basic) else ())]
     _check_assumptions(model, used)
@@ -91,9 +83,10 @@ def in_model_symbols(expr: Any, allowed: Iterable[sp.Symbol], what: str) -> Any:
     return expr.xreplace({symbol: real(symbol) for symbol in expr.free_symbols})
 
 
-def _hull(declarations: Declarations) -> Region:
+def _hull(model: Model) -> Region:
     """The ranges of the symbols whose sets are one range each. The others count as any real number."""
-    return Region(parts[0] for symbol, members in declarations if len(parts := ranges(symbol, members)) == 1)
+    sets = (ranges(*declared, model.known) for declared in (*model.constants, *model.parameters, *model.support))
+    return Region(parts[0] for parts in sets if len(parts) == 1)
 
 
 def _bessel_order(order: sp.Expr, support: Declarations) -> sp.Expr:
@@ -125,21 +118,22 @@ def _set(members: Any, own: Iterable[sp.Symbol]) -> sp.Set:
     return in_model_symbols(members, own, "set") if members.free_symbols else members
 
 
-def _atoms(atoms: Any, support: Declarations) -> tuple[tuple[sp.Symbol, tuple[sp.Expr, ...]], ...]:
+def _atoms(atoms: Any, model: Model) -> tuple[tuple[sp.Symbol, tuple[sp.Expr, ...]], ...]:
     if not isinstance(atoms, Mapping) or not all(isinstance(points, Iterable) for points in atoms.values()):
         raise InputError("`atoms` must map an outcome symbol to a list of points, as in {x: [0]}.")
-    found = []
+    found, support, constants = [], dict(model.support), list(dict(model.constants))
     for key, points in atoms.items():
-        symbol, values = real(_symbol(key)), tuple(sp.ordered(set(map(exact, points))))
-        if symbol not in dict(support) or any(part.has_mass for part in ranges(symbol, dict(support)[symbol])):
+        places = (read_expression(point, constants) if isinstance(point, str) else exact(point) for point in points)
+        values = tuple(sp.ordered({in_model_symbols(place, constants, "point mass") for place in places}))
+        symbol = real(_symbol(key))
+        if symbol not in support or any(part.has_mass for part in ranges(symbol, support[symbol])):
             raise InputError(
                 f"Point masses can be added only to an outcome on an interval, which {plain(symbol)} is not."
             )
         gaps = [one - other for index, one in enumerate(values) for other in values[:index]]
-        if not all(value.is_number and value.is_real for value in values) or any(
-            0 in sign(gap, Region()) for gap in gaps
-        ):
-            raise InputError("Point masses must lie at distinct real numbers.")
+        is_real = (is_analytic(value, model.known) if value.free_symbols else value.is_real for value in values)
+        if not all(is_real) or any(0 in sign(gap, model.known) for gap in gaps):
+            raise InputError("Point masses must lie at real numbers that are distinct, whatever the constants.")
         found.append((symbol, values))
     return tuple(found)
 
@@ -187,7 +181,7 @@ def _check_roles(model: Model) -> None:
     for group in (model.constants, model.parameters, model.support):
         visible |= set(model.theta) if group is model.parameters else set()
         for symbol, members in group:
-            ranges(symbol, members)
+            ranges(symbol, members, model.known if group is model.parameters else None)
             if stray := members.free_symbols - (visible - {symbol}):
                 raise InputError(f"The set of {plain(symbol)} cannot depend on {plain(next(sp.ordered(stray)))}.")
             visible.add(symbol)
@@ -204,14 +198,14 @@ def _check_roles(model: Model) -> None:
 def _check_assumptions(model: Model, symbols: Iterable[sp.Symbol]) -> None:
     """SymPy has already simplified the formula under its symbols' assumptions, so the sets must agree with them."""
     declared = dict((*model.constants, *model.parameters, *model.support))
-    hull = _hull(tuple(declared.items()))
+    hull = _hull(model)
     steps = {one.outcome: one.outcome_at(sp.Dummy(integer=True, nonnegative=True)) for one in model.strides}
     for symbol in sp.ordered(symbols):
         if real(symbol) in steps:
             if failing_assumptions(steps[real(symbol)], **symbol.assumptions0):
                 raise _conflict(symbol)
             continue
-        for part in ranges(real(symbol), declared[real(symbol)]):
+        for part in ranges(real(symbol), declared[real(symbol)], model.known):
             signs = sign(
                 part.symbol,
                 hull.without(part.symbol).plus(part.opened()),

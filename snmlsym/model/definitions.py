@@ -46,6 +46,16 @@ def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Exp
     return sp.Integral(u ** (a - 1) * (1 - u) ** (b - 1), (u, lo, hi))
 
 
+def _zeta_tail(total: sp.Expr) -> sp.Expr:
+    """zeta(s) less its first terms is Hurwitz's, which is seen to be positive."""
+    for zeta in (term for term in total.args if isinstance(term, sp.zeta) and len(term.args) == 1):
+        (s,), start = zeta.args, 1
+        while -(sp.Integer(start) ** -s) in total.args:
+            total, start = total + sp.Integer(start) ** -s, start + 1
+        return total if start == 1 else total - zeta + sp.zeta(s, start)
+    return total
+
+
 def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
     """The same function on the declared sets. A definition that holds for some signs only is used where they do."""
 
@@ -62,7 +72,7 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
         return (_hypergeometric if all_positive(*above, *below, z) else sp.hyper)(above, below, z)
 
     return applied(
-        formula,
+        formula.replace(lambda part: part.is_Add, _zeta_tail),
         {
             sp.Heaviside: lambda z, at=sp.S.Half: sp.Piecewise((0, z < 0), (at, sp.Eq(z, 0)), (1, True)),
             sp.asec: lambda z: sp.acos(1 / z),

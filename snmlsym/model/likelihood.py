@@ -14,6 +14,7 @@ from snmlsym.exact import (
     Variable,
     cases,
     is_infinite,
+    is_zero,
     remembered,
     require_analytic,
     supremum,
@@ -124,7 +125,9 @@ class Likelihood(Suprema):
             for piece, value in with_least_effort(
                 partial(self.peak, total, length), region.plus(*ranges), ranges.symbols
             ):
-                value = sp.piecewise_fold(value - wall.likelihood(total[0], length)) if wall else value
+                if wall:
+                    value = sp.piecewise_fold(value - wall.likelihood(total[0], length))
+                    value = sp.S.Zero if self.means is None and is_zero(value, piece) else value
                 parts.append(value if value in (0, sp.oo) else integrate(density * value, ranges.symbols, piece))
         return carrier * added(parts)
 

@@ -29,6 +29,7 @@ from snmlsym.model.ranges import constrained, membership, products, ranges
 from snmlsym.model.strides import Stride
 from snmlsym.text import plain
 
+MOST_LISTED = 200
 Declarations = tuple[tuple[sp.Symbol, sp.Set], ...]
 Point = tuple[sp.Expr, ...]  # one outcome, with a value for each outcome symbol
 
@@ -92,7 +93,7 @@ class Model:
     @cached_property
     def closed_spaces(self) -> list[Region]:
         """The parameter set as regions, after the constants."""
-        boxes = products((ranges(symbol, members) for symbol, members in self.parameters), Region())
+        boxes = products((self._listed(*declared) for declared in self.parameters), Region())
         spaces = [constrained(box, self.where, self.known) for box in boxes]
         for space in spaces:
             for variable in space.only(self.theta):
@@ -105,6 +106,12 @@ class Model:
                         "Narrow the sets of the constants."
                     )
         return spaces
+
+    def _listed(self, theta: sp.Symbol, members: sp.Set) -> list[Variable]:
+        """Its ranges, with a short run as points unless those would multiply."""
+        most = {1: MOST_LISTED, 2: FEW_POINTS}.get(len(self.theta), 0)
+        most = min(most, FEW_POINTS) if any(outcomes.has(theta) for _, outcomes in self.support) else most
+        return [piece for part in ranges(theta, members, self.known) for piece in _spread(part, most)]
 
     @cached_property
     def spaces(self) -> list[Region]:
@@ -121,6 +128,11 @@ class Model:
     def is_discrete(self) -> bool:
         """Whether some parameter takes isolated values only."""
         return all(any(v.has_mass for v in space.only(self.theta)) for space in self.spaces)
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the parameter set is a list of points."""
+        return all(variable.is_point for space in self.spaces for variable in space.only(self.theta))
 
     @property
     def is_elementary(self) -> bool:
@@ -226,16 +238,18 @@ class Model:
     @cached_property
     def indicator(self) -> sp.Expr:
         """One on a support that does not move, and zero on the declared outcomes that lie outside it."""
-        space, outside = self.pieces[0][0], []
-        for outcomes in self.domains:
-            pieces = cases(self._on_cell, space.plus(*outcomes), self.x)
-            outside += [sp.And(*map(membership, region.only(self.x))) for region, density in pieces if density == 0]
+        outside = (sp.And(*map(membership, region.only(self.x))) for region in self.voids(self.pieces[0][0]))
         return sp.Piecewise((0, sp.Or(*outside)), (1, True))
 
+    def voids(self, piece: Region) -> list[Region]:
+        """Where the density is zero, for the parameters in one of the `pieces`."""
+        return [region for region, density in self._parts(piece) if density == 0]
+
     def _cells(self, space: Region) -> list[Cell]:
-        regions = (space.plus(*outcomes) for outcomes in self.domains)
-        found = (piece for region in regions for piece in cases(self._on_cell, region, self.x))
-        return [Cell(region, density) for region, density in found if density != 0]
+        return [Cell(region, density) for region, density in self._parts(space) if density != 0]
+
+    def _parts(self, space: Region) -> list[tuple[Region, sp.Expr]]:
+        return [part for outcomes in self.domains for part in cases(self._on_cell, space.plus(*outcomes), self.x)]
 
     def _on_cell(self, region: Region) -> sp.Expr:
         density = require_analytic(self.value(self.formula, region), region)
@@ -270,6 +284,11 @@ class Model:
         answers = {inside(outcomes, dict(zip(self.x, point, strict=True)), region) for outcomes in self.outcome_ranges}
         return True if True in answers else None if None in answers else False
 
+    def holds(self, point: Point, region: Region) -> bool:
+        """The same for a point of numbers, or `Unsettled` where that depends on the constants."""
+        place = dict(zip(self.x, point, strict=True))
+        return any(settled_inside(outcomes, place, region) for outcomes in self.outcome_ranges)
+
     def at(self, values: dict[sp.Symbol, sp.Expr]) -> "Model":
         """The model with values for its constants."""
 
@@ -282,6 +301,7 @@ class Model:
             support=filled(self.support),
             parameters=filled(self.parameters),
             constants=filled(self.constants),
+            atoms=tuple((symbol, tuple(point.xreplace(values) for point in points)) for symbol, points in self.atoms),
             where=sp.And(self.where.xreplace(values)),
             sheets=self.sheets.xreplace(values),
             strides=tuple(one._replace(origin=one.origin.xreplace(values)) for one in self.strides),
@@ -318,16 +338,26 @@ def inside(variables: Iterable[Variable], point: dict[sp.Symbol, sp.Expr], regio
             if signs.isdisjoint(allowed):
                 return False
             certain &= signs <= allowed
-        if integer and not value.is_Integer:
+        if integer and not is_whole(value, region):
             if not symbols_of(value):
                 return False
             certain = False
     return True if certain else None
 
 
-def _spread(variable: Variable) -> list[Variable]:
+def settled_inside(variables: Region, point: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
+    """`inside`, or `Unsettled` for the first end on whose side that depends."""
+    answer = inside(variables, point, region)
+    for symbol, lo, hi, closed, _ in variables if answer is None else ():
+        for gap, attained in zip((symbol - lo, hi - symbol), closed, strict=True):
+            settled(gap.xreplace(point), region, strict=not attained)
+    require(answer is not None, "an outcome could not be placed")
+    return bool(answer)
+
+
+def _spread(variable: Variable, most: int = FEW_POINTS) -> list[Variable]:
     count = variable.hi - variable.lo
-    if variable.integer and variable.lo.is_Integer and count.is_Integer and count < FEW_POINTS:
+    if variable.integer and variable.lo.is_Integer and count.is_Integer and count < most:
         return [Variable.point(variable.symbol, variable.lo + step) for step in range(count + 1)]
     return [variable]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise, permutations, product
+from itertools import islice, pairwise, permutations, product, repeat
 
 import sympy as sp
 
@@ -17,8 +17,8 @@ MOST_POINTS = 5000
 _WHOLE = {sp.S.Naturals0: sp.S.Zero, sp.S.Naturals: sp.S.One, sp.S.Integers: -sp.oo}
 
 
-def ranges(symbol: sp.Symbol, members: sp.Set) -> list[Variable]:
-    """A set as disjoint intervals, runs of integers and points."""
+def ranges(symbol: sp.Symbol, members: sp.Set, known: Region | None = None) -> list[Variable]:
+    """A set as disjoint intervals, runs of integers and points, in order. With `known`, all may hold constants."""
     if members in _WHOLE:
         return [Variable.integers(symbol, _WHOLE[members], sp.oo)]
     if isinstance(members, sp.Interval):
@@ -26,25 +26,28 @@ def ranges(symbol: sp.Symbol, members: sp.Set) -> list[Variable]:
     if isinstance(members, sp.Range) and abs(members.step) == 1:
         lo, hi = (members.start, members.stop - members.step)[:: int(members.step)]
         return [Variable.integers(symbol, lo, hi)]
-    if not members.free_symbols and isinstance(members, sp.Range | sp.FiniteSet) and members.is_finite_set:
-        if len(members) > MOST_POINTS:
+    known, parts = known or Region(), []
+    if isinstance(members, sp.FiniteSet) or (not members.free_symbols and isinstance(members, sp.Range)):
+        if members.is_finite_set and len(members) > MOST_POINTS:
             raise LimitError(
                 f"The set of {symbol} lists more than {MOST_POINTS} points. Write it as a run such as 0..n."
             )
-        points = sorted(members)
-        if all(sign(high - low, Region()) == {1} for low, high in pairwise(points)):
-            return [Variable.point(symbol, point) for point in points]
-    if not members.free_symbols and isinstance(members, sp.Union):
-        parts = sorted((part for one in members.args for part in ranges(symbol, one)), key=lambda part: part.lo)
+        parts = [Variable.point(symbol, point) for point in (members if members.is_finite_set else ())]
+    if isinstance(members, sp.Union):
+        parts = [part for one in members.args for part in ranges(symbol, one, known)]
+    if parts and members.free_symbols <= set(known.symbols):
+        somewhere = known.sample(repeat(sp.S.One))
+        parts.sort(key=lambda part: part.lo.xreplace(somewhere))
         # Intervals may share an end, which has no mass.
         if all(
-            low.hi < high.lo or (low.hi == high.lo and not low.has_mass and not high.has_mass)
+            sign(high.lo - low.hi, known) <= ({1} if low.has_mass or high.has_mass else NONNEGATIVE)
             for low, high in pairwise(parts)
         ):
             return parts
     raise InputError(
         f"The set of {plain(symbol)} must be an interval, a run of integers, finitely many distinct numbers "
-        "or a union of such sets that do not overlap. An outcome may go in steps from a known start, as in 0,2..oo."
+        "or a union of such sets that do not overlap. An outcome may go in steps from a known start, as in 0,2..oo. "
+        "A parameter's parts may hold constants, if their sets fix the order."
     )
 
 

@@ -19,7 +19,7 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.floats import rough
 from snmlsym.exact.large import power
-from snmlsym.model.model import Model, Point, inside
+from snmlsym.model.model import Model, Point, inside, settled_inside
 from snmlsym.model.structure import Convolution, Face, Form, Information, Means, Vector
 from snmlsym.text import plain
 from snmlsym.text.abridged import Abridged
@@ -66,12 +66,17 @@ class Samples:
         point = tuple(map(region.pin, point))
         if any(map(symbols_of, point)):
             return resolved(expr.xreplace(dict(zip(self.model.x, point, strict=True))), region)
-        return self.model.value(expr, self.model.known.plus(*map(Variable.point, self.model.x, point)))
+        return self.model.value(expr, self._known(region).plus(*map(Variable.point, self.model.x, point)))
+
+    def _known(self, region: Region) -> Region:
+        """The ranges of the constants, which may have been cut."""
+        return region.only(self.model.known.symbols)
 
     def summary(self, sample: Sequence[Point], region: Region) -> tuple[sp.Expr, Vector]:
         """The product of the carriers, and the sum of the statistics."""
         assert self.form is not None
-        rows = [(self._row(point, region.around(sp.Tuple(*point))), times) for point, times in Counter(sample).items()]
+        known, counts = self.model.known.symbols, Counter(sample)
+        rows = [(self._row(point, region.around(sp.Tuple(*known, *point))), times) for point, times in counts.items()]
         sums = [sp.Add(*(times * row[index + 1] for row, times in rows)) for index in range(len(self.form.statistic))]
         carrier = sp.Mul(*(power(row[0], sp.Integer(times)) for row, times in rows))
         is_long = len(rows) > FEW_OUTCOMES and any(len(sp.Add.make_args(total)) > FEW_OUTCOMES for total in sums)
@@ -85,7 +90,7 @@ class Samples:
         place = dict(zip(model.x, point, strict=True))
         if any(map(symbols_of, point)):
             return (row[0] * self._at(model.indicator, point, region), *row[1:])
-        if any(inside(cell, place, model.known) for cell in model.supports):
+        if any(settled_inside(cell, place, region) for cell in model.supports):
             return row
         # The form was checked on the cells only, and this outcome is on an edge or outside.
         density = self._at(model.formula, point, region)
@@ -94,15 +99,15 @@ class Samples:
         if sp.Tuple(density, *row).has(sp.nan, sp.zoo, sp.oo, -sp.oo):
             raise InputError(f"The density is infinite or undefined at the outcome {', '.join(map(plain, point))}.")
         gap = density - row[0] * sp.exp(self.form.exponent(row[1:], sp.S.One))
-        continues = any(self._is_limit(row[1:], point, cell) for cell in model.supports)
-        steady = continues and all(is_zero(gap, piece) for piece, _ in model.pieces)
+        continues = any(self._is_limit(row[1:], point, cell, self._known(region)) for cell in model.supports)
+        steady = continues and all(is_zero(gap, region.plus(*piece.only(model.theta))) for piece, _ in model.pieces)
         require(steady, "the density jumps at an outcome of the sample")
         return row
 
-    def _is_limit(self, statistic: Vector, point: Point, cell: Region) -> bool:
+    def _is_limit(self, statistic: Vector, point: Point, cell: Region, known: Region) -> bool:
         """Whether the point is on the cell's edge with the cell's own statistic, and so within the hull of T."""
         assert self.form is not None
-        known, closure = self.model.known, (variable._replace(closed=(True, True)) for variable in cell)
+        closure = (variable._replace(closed=(True, True)) for variable in cell)
         own = (self._at(resolved(part, known.plus(*cell)), point, known) for part in self.form.statistic)
         touches = inside(closure, dict(zip(self.model.x, point, strict=True)), known)
         return bool(touches) and all(is_zero(one - other, known) for one, other in zip(own, statistic, strict=True))

@@ -1,10 +1,12 @@
 """The supremum of a likelihood, by the route that the structure of its family allows."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, partial
+from itertools import pairwise, repeat
 
 import sympy as sp
 
@@ -18,6 +20,7 @@ from snmlsym.exact import (
     is_zero,
     limit,
     normal,
+    positive,
     require,
     require_analytic,
     settled,
@@ -25,8 +28,9 @@ from snmlsym.exact import (
     supremum,
     symbols_of,
 )
+from snmlsym.exact.floats import rough, seen_signs
 from snmlsym.exact.forms import extreme
-from snmlsym.exact.large import power, substituted
+from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
@@ -65,6 +69,11 @@ def with_least_effort(
         raise UnableError(f"The largest likelihood was not found: {obstacle}.") from None
 
 
+def _may_vanish(gap: sp.Expr, region: Region) -> bool:
+    """Whether it may be zero on the whole region."""
+    return not seen_signs(gap, region) and 0 in sign(gap, region) and (not symbols_of(gap) or is_zero(gap, region))
+
+
 class Suprema(Samples):
     """Suprema over the parameters."""
 
@@ -95,6 +104,10 @@ class Suprema(Samples):
             return sp.exp(length * polytope_value(self.polytope, mean))
         if self.face is not None:
             return near_face(self.face, lambda at: self._stationary(at, length, region), mean, length, region)
+        if self._envelope and effort is Effort.ANALYTIC:
+            lines, turns = self._envelope
+            natural, cumulant = lines[bisect_left(turns, True, key=lambda turn: settled(mean[0] - turn, region) <= 0)]
+            return exponential(natural * total[0] - length * cumulant)
         if self.means is None:
             moves = symbols_of(sp.Tuple(*total)) - set(self.model.known.symbols)
             if moves and (length - len(total)).is_positive and (turned := self._turned):
@@ -112,7 +125,11 @@ class Suprema(Samples):
         clamped = [
             (end.likelihood(total[0], length), end.side * (mean[0] - end.mean)) for end in self.means.ends if end.clamps
         ]
-        if effort is not Effort.ANALYTIC:
+        at = dict(zip(self.means.symbols, mean, strict=True))
+        gaps = [gap.xreplace(at) for v in self.means.region.only(at) for gap in (v.symbol - v.lo, v.hi - v.symbol)]
+        # Branches are for a mean that is inside almost everywhere. On the boundary the inner formula may hide a 1/0.
+        edge = next((gap for gap in gaps if _may_vanish(gap, region)), None)
+        if effort is not Effort.ANALYTIC and edge is None:
             branches = [(value, beyond >= 0) for value, beyond in clamped]
             for end in self.means.ends if self.model.is_lattice and self.conjugate is None else ():
                 is_edge = not end.clamps and end.mean is not None and end.mean.is_finite  # with no stationary point
@@ -127,11 +144,25 @@ class Suprema(Samples):
         for value, beyond in clamped:
             if settled(beyond, region) >= 0:
                 return value
-        at = dict(zip(self.means.symbols, mean, strict=True))
-        gaps = (gap for symbol, lo, hi, *_ in self.means.region.only(at) for gap in (symbol - lo, hi - symbol))
-        if all(settled(gap.xreplace(at), region, strict=True) > 0 for gap in gaps):
+        if not (edge is not None and is_zero(edge, region)) and all(settled(g, region, strict=True) > 0 for g in gaps):
             return self._inner(mean, length, region)
         return self._boundary(mean, length, region)
+
+    @cached_property
+    def _envelope(self) -> tuple[list[Vector], list[sp.Expr]] | None:
+        """For a list of members with one statistic: η and A in order, and the means at which the best one changes."""
+        form, known = self.form, self.model.known
+        if not (form and len(form.natural) == 1 and self.model.is_listed):
+            return None
+        lines = [space.pin(sp.Tuple(*form.natural, form.cumulant)) for space in self.model.spaces]
+        lines.sort(key=lambda line: rough(line[0].xreplace(known.sample(repeat(sp.S.One))), {}))
+        with suppress(UnableError):
+            lines = [tuple(normal(require_analytic(part, known), known) for part in line) for line in lines]
+            steps = [(high[0] - low[0], high[1] - low[1]) for low, high in pairwise(lines)]
+            turns = [normal(rise / run, known) for run, rise in steps]
+            if all(positive(gap, known) for gap in (*(run for run, _ in steps), *(b - a for a, b in pairwise(turns)))):
+                return lines, turns
+        return None
 
     @cached_property
     def polytope(self) -> Weights:
@@ -233,11 +264,16 @@ class Suprema(Samples):
         if self.conjugate is None:
             require(len(mean) > 1, "the likelihood could not be maximized on the boundary")
             return self._supremum(sp.exp(length * self.form.exponent(mean, sp.S.One)), region, Effort.IMPLICIT)
-        parts = (part for factor in sp.Mul.make_args(self._closed_peak) for part in factor.as_base_exp())
-        if all(part.is_polynomial(*self.means.symbols) for part in parts):  # where a base and its exponent vanish, 1
-            value = self._by_formula(mean, length)
-            bases = (part.base for part in value.atoms(sp.Pow) if part.base.is_Add)  # a zero may hide in one
-            if not value.has(sp.nan, sp.zoo) and not any(is_zero(base, region) for base in bases):
+        powers = sp.Tuple(*(factor.as_base_exp() for factor in sp.Mul.make_args(self._closed_peak)))
+        if all(part.is_polynomial(*self.means.symbols) for pair in powers for part in pair):
+            powers = powers.xreplace({_LENGTH: length, **dict(zip(self.means.symbols, mean, strict=True))})
+            zeros = [(base, exponent) for base, exponent in powers if is_zero(base, region)]
+            if zeros and all(positive(-exponent, region) or 0 not in sign(base, region) for base, exponent in powers):
+                return sp.oo
+            # A zero may hide in a sum. Where a base and its exponent vanish, the power is 1.
+            if all(base == 0 for base, _ in zeros) and not (value := self._by_formula(mean, length)).has(
+                sp.nan, sp.zoo
+            ):
                 return value
         inner = self.means.region.only(self.means.symbols).sample([sp.S.One] * len(mean))
         step = sp.Dummy("step", real=True)

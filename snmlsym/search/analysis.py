@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, product
 from typing import Any
 
 import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
-from snmlsym.exact import Region, is_zero, normal
+from snmlsym.exact import is_infinite, is_zero, normal, require_analytic
+from snmlsym.exact.cuts import each_case
 from snmlsym.exact.linear import determinant
 from snmlsym.logic import Ledger
 from snmlsym.logic.structure import mean_symbols, score_product
@@ -162,17 +163,15 @@ def _singularities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
 
 
 def _moving(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
-    """An outcome that one parameter's support holds, tried against other parameters."""
+    """An outcome in a cell, and a second parameter for which the formula vanishes there."""
     model = ledger.get("model")
-    if not model.supports:
-        places = [sp.Rational(place, 9) for place in (9, 1, 80)]
-        for (region, _), place, space, other in islice(product(model.cells, places, model.spaces, places), 60):
-            held, far = (part[len(model.known) :] for part in (region, space))
-            point, missing = Region(held).sample([place] * len(held)), Region(far).sample([other] * len(far))
-            yield (
-                "moving_support",
-                *(
-                    tuple(map(values.get, symbols))
-                    for values, symbols in ((point, model.x), (point, model.theta), (missing, model.theta))
-                ),
-            )
+    second = {theta: sp.Dummy(real=True) for theta in model.theta}
+    groups, formula = (model.x, model.theta, tuple(second.values())), model.formula.xreplace(second)
+    for (cell, _), (space, _) in product(model.cells, model.pieces) if not model.supports else ():
+        region = cell.plus(*space.only(model.theta).substituted(second))
+        with suppress(UnableError):
+            for piece, density in each_case(partial(require_analytic, formula), region, sp.flatten(groups)):
+                if density == 0:
+                    free = piece.without(*model.known.symbols)  # a run starts at a whole number, whatever the constants
+                    point = free.sample(sp.Integer(not v.integer or is_infinite(v.lo)) for v in free)
+                    yield "moving_support", *(tuple(map(point.get, symbols)) for symbols in groups)

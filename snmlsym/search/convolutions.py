@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.exact import Region, Variable, is_infinite, normal, symbols_of
+from snmlsym.exact import Variable, is_infinite, normal, positive, symbols_of
 from snmlsym.exact.linear import combination
 from snmlsym.logic import Ledger
 from snmlsym.logic.mixtures import lengths
@@ -54,7 +54,9 @@ def _lattice_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shap
         count, (total, product) = s - n * first, found
         gap = normal(sp.sqrt(total**2 - 4 * product), model.known) if product != 0 else total
         a, b = (total - gap) / 2, (total + gap) / 2
-        low, high = (likelihood(ledger).summary([(first + step,)], Region())[0] for step in (0, 1))
+        low, high = (likelihood(ledger).summary([(first + step,)], model.known)[0] for step in (0, 1))
+        if product == 0 and positive(trials := -1 / total, model.known) and model.constants:
+            yield n * first, n * (first + trials), sp.binomial(n * trials, count) * (high / low / trials) ** count
         if gap != 0:
             shape = sp.gamma((b * count + n) / gap) / sp.gamma((a * count + n) / gap + 1) * gap**count
         else:

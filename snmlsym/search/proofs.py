@@ -92,7 +92,7 @@ def _fewest_outcomes(found: Likelihood) -> int:
     model = found.model
     cell = model.supports[-1]
     points = [
-        tuple(cell.sample(sp.Integer(step + 2) ** (index + 1) for index in range(len(cell))).values())
+        tuple(cell.sample(sp.Integer(sp.prime(step * len(cell) + k + 1)) for k in range(len(cell))).values())
         for step in range(len(model.theta))
     ]
     for length in range(1, len(points)):
@@ -152,7 +152,8 @@ def _edge_prior(model: Model, form: Form) -> sp.Expr:
     for edge in moving:
         score = normal(dot(tuple(tilts[edge]), mean) - form.cumulant.diff(edge), space)
         prior *= settled(score, space) * score
-    return normal(prior, space).as_independent(*model.theta, as_Add=False)[1]
+    shape = normal(prior, space).as_independent(*model.theta, as_Add=False)[1]
+    return settled(shape, space) * shape
 
 
 def _step_ratios(ledger: Ledger) -> Iterator[tuple[Any, ...]]:

@@ -44,7 +44,8 @@ def shortest(expr: sp.Expr, region: Region) -> sp.Expr:
         if expr.has(sp.gamma, sp.factorial, sp.binomial):
             forms.append(_oriented(normal(with_gammas_related(expr), region), region))
         powers = (part.exp for part in product.atoms(sp.Pow) if part.base.is_Add and part.exp.is_Rational)
-        if not product.has(sp.Sum, sp.Integral, sp.Piecewise) and all(abs(power) <= MOST_EXPANDED for power in powers):
+        is_short = all(abs(power) <= MOST_EXPANDED for power in powers) and size(product) <= MOST_SIZE
+        if is_short and not product.has(sp.Sum, sp.Integral, sp.Piecewise):
             forms += [sp.Add(*terms(product)), _by_logarithms(product, region)]
     return min([*forms, expr], key=size)
 

@@ -1,8 +1,10 @@
 """Choose a prefix and two outcomes on which the strategies can be evaluated, and are likely to differ."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, islice
+from functools import partial
+from itertools import combinations, islice, pairwise
 
 import sympy as sp
 
@@ -19,7 +21,7 @@ from snmlsym.search.integration import first_step, is_nested, partial_plan
 from snmlsym.search.points import beside, near_cuts, outcomes
 
 SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
-MOST_PLANS = 12
+MOST_PLANS, MOST_GROWTH = 12, 20
 _FAR = sp.Integer(49)
 
 
@@ -181,15 +183,39 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes
         longer = (*prefix, *beside(found.model, prefix[0], (1, 3), 7))[:3]
         plain.insert(len(prefix) == 1, (longer, *plain[0][1:]))
+    if found.form is None and found.model.is_listed and not found.model.is_lattice:  # plain outcomes lie on kinks
+        points = [moved for point in outcomes(found.model) for moved in beside(found.model, point, (1, -2), 5)]
+        aimed += [(prefix, *pair) for pair in pairwise(points) if all(map(partial(_is_outcome, found), pair))]
     return [*_around_pivot(found, given or ()), *plain[:1], *aimed, *plain[1:]]
+
+
+def _is_outcome(found: Likelihood, point: Point) -> bool:
+    return bool(found.model.contains(point, Region()))
 
 
 def _around_pivot(found: Likelihood, given: Sample) -> Iterator[tuple[Sample, Point, Point]]:
     """Where the estimate is a quantile, only outcomes in the gaps next to it change the step ratio."""
-    if (pivot := found.pivot) and len(set(given)) > 1:
+    if (pivot := found.pivot) and len(set(given := _off_walls(found, given))) > 1:
         ordered = sorted((x for (x,) in given), key=lambda x: rough(x, {}))
         values = list(dict.fromkeys(ordered))
         index = values.index(ordered[pivot.rank(len(given)) - 1])
         padded = [(9 * values[0] - values[1]) / 8, *values, (9 * values[-1] - values[-2]) / 8]
         low, middle, high = padded[index : index + 3]
         yield given, ((low + 2 * middle) / 3,), ((middle + 3 * high) / 4,)
+
+
+def _off_walls(found: Likelihood, given: Sample) -> Sample:
+    """If a wall holds the quantile, the prefix goes on with outcomes inside the range until it is one of them."""
+    pivot = found.pivot
+    if not (given and pivot and len(pivot.masses) == 2 and (span := found.model.space.variable(pivot.theta))):
+        return given
+    near, far = (pivot.place.xreplace({pivot.theta: span.inside(place)}) for place in (sp.S.Half, sp.Integer(2)))
+    values = [rough(x, {}) for (x,) in given]
+
+    def is_held(count: int) -> bool:
+        quantile = sorted([*values, *[rough(near, {})] * count])[pivot.rank(len(values) + count) - 1]
+        walls = ((side, rough(pivot.place.xreplace({pivot.theta: end}), {})) for side, end in pivot.walls.items())
+        return any(side * (quantile - wall) >= 0 for side, wall in walls)
+
+    count = bisect_left(range(MOST_GROWTH * len(given)), True, key=lambda count: not is_held(count))
+    return (*given, *[(near,)] * (count - 1), (far,), (near,)) if count else given

@@ -57,7 +57,8 @@ def witnesses(
         with suppress(UnableError, InputError):
             used: list[Plan] = []
             definitions = Definitions(found, prefix, integrator(found, used))
-            definitions.onward(())  # the checker needs its plans too
+            for start in {prefix, prefix if ledger.get("given") is None else ledger.get("given")}:
+                definitions._replace(prefix=start).onward(())  # the checker needs its plans too
             values = getattr(definitions, WITNESSES[statement])(*sequences)
             if compare(values[0], values[1], digits) not in (-1, 1):
                 for value in values:  # a side that cannot be enclosed is no agreement

@@ -33,19 +33,28 @@ def read_horizon(horizon: Any, at_least: int = 0) -> sp.Expr:
 
 
 def is_unbounded(value: sp.Expr) -> bool:
-    """Whether a factor or a term is infinite."""
+    """Whether a factor or a term is infinite, in every case in which it is not 0."""
+    if isinstance(value, sp.Piecewise):
+        return all(is_unbounded(branch.expr) for branch in value.args if branch.expr != 0)
     return value in (sp.oo, sp.zoo) or bool((value.is_Mul or value.is_Add) and any(map(is_unbounded, value.args)))
 
 
 def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample) -> sp.Expr:
     """The value, unless it is infinite or zero, so that nothing can be normalized by it."""
     if not is_unbounded(value) and value != 0:
-        return value
+        return _without_infinite_cases(value)
     shown = ", ".join(plain(sp.Tuple(*x) if isinstance(x, tuple) else x) for x in given[:8])
     where = f"after {shown}{', ...' * (len(given) > 8)}" if given else "without a prefix"
     if value == 0:
         raise NormalizationError(f"{what} is 0 {where}. Condition on a prefix that can occur.")
     raise NormalizationError(f"{what} is infinite {where}, so the strategy does not normalize. {model.prefix_advice()}")
+
+
+def _without_infinite_cases(value: sp.Expr) -> sp.Expr:
+    """A quotient is undefined there, not 0."""
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((sp.nan if is_unbounded(part) else part, holds) for part, holds in value.args))
+    return sp.Mul(*map(_without_infinite_cases, value.args)) if value.is_Mul and value.has(sp.Piecewise) else value
 
 
 def tidy(model: ExpertClass, value: sp.Expr, sample: Sample) -> sp.Expr:

@@ -104,9 +104,9 @@ def _read_text(text: str, is_outcome: Callable[[sp.Expr], bool] | None) -> tuple
         whole = text[0] != "0" and is_outcome(number(text))
         if not whole and all(map(is_outcome, digits.values())):
             return tuple(digits[digit] for digit in text)
-    items = _split(text)
+    items = split_items(text)
     if len(items) == 1 and _is_enclosed(text):
-        inner = _split(text[1:-1])
+        inner = split_items(text[1:-1])
         # (1, 2) is one vector outcome, unless its entries are outcomes themselves.
         vector = text[0] == "(" and len(inner) > 1 and inner[0][0] not in "([" and not _are_outcomes(inner, is_outcome)
         items = items if vector else inner
@@ -123,7 +123,7 @@ def _is_enclosed(text: str) -> bool:
     return text[0] + text[-1] in ("[]", "()") and all(depths)
 
 
-def _split(text: str) -> list[str]:
+def split_items(text: str) -> list[str]:
     """The parts between commas outside brackets or, with no such comma, between spaces."""
     for separator in (",", r"\s+"):
         items, depth, start = [], 0, 0
@@ -142,6 +142,6 @@ def _split(text: str) -> list[str]:
 
 
 def _read_outcome(text: str) -> sp.Expr | tuple:
-    if _is_enclosed(text) and len(parts := _split(text[1:-1])) > 1:
+    if _is_enclosed(text) and len(parts := split_items(text[1:-1])) > 1:
         return tuple(map(_finite, parts))
     return _finite(text)

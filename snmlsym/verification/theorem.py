@@ -14,9 +14,9 @@ from snmlsym.exact import symbols_of
 from snmlsym.families import Family
 from snmlsym.families.translation import Translation
 from snmlsym.logic import Ledger, Step
-from snmlsym.logic.witnesses import Sample
+from snmlsym.logic.witnesses import Sample, has_carrier
 from snmlsym.model import Model
-from snmlsym.search.analysis import analysis, basics, extended, is_full, just, missing
+from snmlsym.search.analysis import Constants, analysis, basics, extended, is_full, just, missing
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.coordinates import coordinates
 from snmlsym.search.drifts import has_cheap_witnesses, is_vast, lacks_estimate, with_limits
@@ -76,6 +76,10 @@ def verify(family: Family, given: Any = None, timeout: float | None = 60) -> Rep
     return report
 
 
+def _without_meaning(ledger: Ledger) -> Ledger:
+    return extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
+
+
 class _Search:
     def __init__(self, family: Family) -> None:
         self.family = family
@@ -113,51 +117,65 @@ class _Search:
 
     def ledgers(self) -> Iterator[Ledger]:
         self.trades, model = coordinates(self.family.model)
-        if lacks_estimate(model):  # a limit takes a moment, and spares the search for a proof
-            yield from self._limits(model)
-            if self.given is not None or has_cheap_witnesses(model):
-                self.lengthy = set(self.found)
-        is_settled = not self.open and (is_vast(model) or not is_full(basics(model)))
-        ledger = basics(model) if is_settled else analysis(model)  # there the Fisher information is slow, and idle
-        ledger = extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
-        yield ledger
+        choices = list(dict.fromkeys(constant_values(model)))
+        yield from self._first_limits(model, (), choices)
+        yield _without_meaning(self._facts(model, ()))
         if "a" not in self.found and with_mixture(model).get("mixture"):
             proofs = joints(with_convolution(model).with_prefix(self.given))
             yield extended(proofs, *map(just, PROOFS.values()))
-        yield hypotheses(ledger)
-        for values in dict.fromkeys(constant_values(model)):
-            if self.open or (values and "maximal" not in self.found):
-                with suppress(CheckError):
-                    yield from self._refutations(analysis(model, values).with_prefix(self.given))
-        yield from self._limits(model)
+        yield hypotheses(self._facts(model, ()))
+        for values in choices:
+            with suppress(CheckError):
+                if values and (self.open or "maximal" not in self.found):
+                    yield from self._first_limits(model, values, [values])
+                    yield hypotheses(_without_meaning(self._facts(model, values)))
+                yield from self._refutations(model, values)
+        yield from self._limits(model, choices)
 
     def shortenings(self) -> Iterator[Ledger]:
-        self.provisional, model = self.lengthy & STATEMENTS.keys(), coordinates(self.family.model)[1]
+        self.provisional, model = set(self.lengthy), coordinates(self.family.model)[1]
         for values in dict.fromkeys(constant_values(model)):
-            if self.provisional:
-                with suppress(CheckError):
-                    yield from self._refutations(analysis(model, values).with_prefix(self.given))
+            with suppress(CheckError):
+                yield from self._refutations(model, values)
 
-    def _limits(self, model: Model) -> Iterator[Ledger]:
-        for values in dict.fromkeys(constant_values(model)):
+    def _facts(self, model: Model, values: Constants) -> Ledger:
+        """Once all is refuted, a vast or curved family does without its Fisher information, which is slow."""
+        ledger = basics(model, values)
+        own = ledger.get("model")
+        is_idle = not self.open and lacks_estimate(own) and (is_vast(own) or not is_full(ledger))
+        return ledger if is_idle else analysis(model, values)
+
+    def _first_limits(self, model: Model, values: Constants, choices: list[Constants]) -> Iterator[Ledger]:
+        """Without a formula for the estimate, a limit takes a moment and spares the search for a proof."""
+        if (waiting := set(self.open)) and lacks_estimate(own := basics(model, values).get("model")):
+            yield from self._limits(model, choices)
+            if self.given is not None or has_cheap_witnesses(own):
+                self.lengthy |= waiting & self.found.keys()
+
+    def _limits(self, model: Model, choices: list[Constants]) -> Iterator[Ledger]:
+        for values in choices:
             if waiting := [label for label in STATEMENTS if label not in self.found]:
                 with suppress(CheckError):
                     yield with_limits(basics(model, values).with_prefix(self.given), waiting)
 
-    def _refutations(self, ledger: Ledger) -> Iterator[Ledger]:
-        if ledger.get("constants"):
-            yield hypotheses(ledger)
+    def _refutations(self, model: Model, values: Constants) -> Iterator[Ledger]:
         if not self.open:
             return
+        ledger = analysis(model, values).with_prefix(self.given)
         if not ledger.get("density"):
             self.gaps = dict.fromkeys(self.open, missing(ledger, "density"))
             return
-        self.gaps = dict.fromkeys(self.open, _NO_PREFIX) | self.gaps
+        lacking = {} if ledger.get("information") else dict.fromkeys("df", missing(ledger, "information"))
+        lacking |= {} if has_carrier(ledger.get("model"), ledger.get("form")) else {"c": missing(ledger, "form")}
+        self.gaps = dict.fromkeys(self.open, _NO_PREFIX) | self.gaps | lacking
+        if lacking.keys() >= set(self.open):
+            return
         if len(ledger.get("model").x) > 1:  # one integral over the statistic stands for several over the outcome
             ledger = extended(ledger, convolutions)
         with suppress(UnableError):
             options = trials(ledger, self.given)
-            labels = sorted(self.open, key="df".__contains__) if options else []  # Jeffreys' marginals cost the most
+            labels = [label for label in self.open if label not in lacking] if options else []
+            labels.sort(key="df".__contains__)  # Jeffreys' marginals cost the most
             for digits in search_digits(ledger):
                 agreed: dict[str, list[bool]] = {label: [] for label in labels}
                 for label, ties in agreed.items():

@@ -12,6 +12,7 @@ from snmlsym.families import Family
 from snmlsym.families.family import outcome_of
 from snmlsym.logic import Ledger, Step, replay
 from snmlsym.model import Point
+from snmlsym.text import plain
 from snmlsym.verification.explanation import Explanation, Line
 from snmlsym.verification.witnesses import Witness, witness_of
 
@@ -93,6 +94,8 @@ def checked(label: str, derivation: Derivation) -> Verdict:
         return Verdict(label, statement, conclusion.status, witness.summary, "", derivation, witness)
     explanation, proved = Explanation(ledger, derivation.family), conclusion.status == "proved"
     reason = explanation.key_identity(label) if proved else conclusion.reason
+    if values := ledger.get("constants"):
+        reason = f"at {', '.join(f'{plain(symbol)} = {plain(value)}' for symbol, value in values)}, {reason}"
     return Verdict(
         label,
         statement,

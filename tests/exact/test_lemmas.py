@@ -103,6 +103,7 @@ def test_leading_terms(table, place, tolerance):
     z = limits._FAR
     for (kind, law), order in product(table.items(), map(sp.Integer, (0, 1, 3))):
         arguments = (order + sp.Rational(int(kind is sp.lowergamma), 3), z)[-law.__code__.co_argcount :]
+        arguments = (z, order + sp.S.Half) if kind is sp.zeta else arguments
         if law(*arguments) is not sp.nan:
             with mpmath.workdps(130):
                 is_slow = kind is sp.LambertW and table is limits._AT_INFINITY  # its error is log log z / log z

@@ -2,6 +2,7 @@
 
 import pickle
 
+import mpmath
 import pytest
 import sympy as sp
 
@@ -67,3 +68,23 @@ def test_a_prediction_with_an_atom():
     hurdle = Family(density, {"x": "(0, oo)"}, {"w": "[1/4, 1/2]", "t": "[1, 3]"}, atoms={"x": [0]})
     prediction = (strategy := NML(hurdle, horizon=4)).predict(given=[1])
     assert float(prediction.subs(*prediction.free_symbols, 2)) == pytest.approx(float(strategy.prob([2], given=[1])))
+
+
+BIVARIATE = "exp(-((X-a)^2/s^2 - 2*r*(X-a)*(Y-b)/(s*t) + (Y-b)^2/t^2)/(2*(1-r^2)))/(2*pi*s*t*sqrt(1-r^2))"
+
+
+def test_a_sample_on_a_line_has_no_largest_likelihood():
+    line, positive = "(-oo, oo)", "(0, oo)"
+    density = BIVARIATE.replace("X", "log(x)").replace("Y", "log(y)") + "/(x*y)"
+    sets = {"a": line, "b": line, "s": positive, "t": positive, "r": "(-1, 1)"}
+    family, z = Family(density, {"x": positive, "y": positive}, sets), sp.Symbol("z", positive=True)
+    for sample in [(2, 3), (5, 7)], [(k, k * k) for k in (2, 3, 5)], [(z, 2), (2, 4)]:
+        assert family.max_likelihood(sample) is sp.oo
+    assert shtarkov(family, 5, given=[(k, k * k) for k in (2, 3, 5)]) is sp.oo
+
+
+def test_a_long_sum_that_ties_with_a_wall():
+    """The geometric mean of the sample is 30."""
+    family = Family("exp(-(log(x) - log(m))^2/2)/(x*sqrt(2*pi))", {"x": "(0, oo)"}, {"m": "[30, oo)"})
+    expected = mpmath.fprod(mpmath.npdf(mpmath.log(x / 30)) / x for x in (20, 30, 45))
+    assert float(family.max_likelihood([20, 30, 45])) == pytest.approx(float(expected), rel=1e-13)

@@ -95,3 +95,18 @@ def test_a_median_is_refuted_after_a_long_prefix(initials):
     laplace, prefix = Family(*LAPLACE, {"t": LINE}), [-1.9, 1.1, -1.6, 0.35, -1.4, 1.5]
     assert shtarkov(laplace, 7, prefix) / laplace.max_likelihood(prefix) == 1 + R(175, 200)
     assert initials(verify(laplace, given=prefix)) == "rrirrr"
+
+
+def test_a_symbolic_horizon_where_only_the_ends_move():
+    n = sp.Symbol("n")
+    assert sp.expand(shtarkov(Family("3*x^2/t^3", {"x": "[0, t]"}, {"t": "[1, 2]"}), n)) == 1 + 3 * n * sp.log(2)
+    value = shtarkov(Family("1/t", {"x": "(0, t)"}, {"t": "[1, 5]"}), n, [2])
+    assert [value.subs(n, length) for length in (1, 2, 9)] == [R(1, 2) + R(3, 10) * steps for steps in (0, 1, 8)]
+    with pytest.raises(UnableError, match="Give the horizon as a number"):
+        shtarkov(Family(*LAPLACE, {"t": "[-1, 1]"}), n)
+
+
+def test_a_witness_goes_on_until_the_estimate_leaves_its_wall(initials):
+    report = verify(Family(*LAPLACE, {"t": "[0, 1]"}), given=range(3, 10))
+    assert initials(report) == "rrirrr"
+    assert report["a"].witness.prefix[:7] == tuple(range(3, 10)) and len(report["a"].witness.prefix) > 12

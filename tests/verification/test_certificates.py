@@ -176,7 +176,10 @@ def test_a_derivation_does_not_fit_another_claim(tmp_path):
         checked(replaced(data, ("statements", "f"), data["statements"]["e"]), tmp_path)
     data = certificate(families.bernoulli(), tmp_path, given=[1, 0])
     with pytest.raises(CheckError, match="another prefix"):
-        checked(replaced(data, ("given",), encode(((sp.S.One,),))), tmp_path)
+        checked(replaced(data, ("given",), encode(((sp.S.Zero,),))), tmp_path)
+    data = certificate(families.poisson(), tmp_path, given=[1])  # a witness may go on after a prefix that is admissible
+    with pytest.raises(CheckError):
+        checked(replaced(data, ("given",), encode(())), tmp_path)
 
 
 def test_a_proof_for_one_value_of_a_constant_is_no_proof(tmp_path):
@@ -187,7 +190,7 @@ def test_a_proof_for_one_value_of_a_constant_is_no_proof(tmp_path):
     data["statements"]["a"]["derivation"].insert(
         0, {"rule": "constants", "inputs": [encode(((sp.Symbol("k", real=True), sp.S.Zero),))]}
     )
-    with pytest.raises(CheckError, match="can only refute"):
+    with pytest.raises(CheckError, match="so it proves nothing"):
         checked(data, tmp_path)
 
 

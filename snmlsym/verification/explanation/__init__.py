@@ -85,5 +85,6 @@ class Explanation:
         """What a proof of a statement is about."""
         least, constants = self.ledger.get("mixture").least, [symbol for symbol, _ in self.write.model.constants]
         every = f"every admissible prefix of length {least} or more"
-        prefixes = every if self.ledger.get("given") is None else "the given prefix"
-        return self.write.words(f"every horizon, after {prefixes}" + ", for every `#0`" * bool(constants), constants)
+        is_given = self.ledger.get("given") is not None
+        values = ", for every `#0`" + " at which it is admissible" * is_given if constants else ""
+        return self.write.words(f"every horizon, after {'the given prefix' if is_given else every}{values}", constants)

@@ -1,0 +1,70 @@
+"""Values whose formula changes with the symbols in a sample, or with the constants."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import sympy as sp
+
+from snmlsym.errors import SnmlsymError, UnableError
+from snmlsym.exact import Region, Variable, as_piecewise, cases, is_zero, require_analytic, symbols_of
+from snmlsym.model import Model, Point
+
+Value = Callable[[Region], sp.Expr]
+
+
+def completed(pieces: list[tuple[Region, sp.Expr]], value: Value, model: Model, region: Region) -> sp.Expr:
+    """One formula from open pieces. Where the density jumps, the cuts between them get values of their own."""
+    cuts = []
+    if model.formula.has(sp.Piecewise) or model.atoms:
+        for piece, formula in pieces:
+            for variable, outer in zip(piece, region, strict=True):
+                if not (variable.has_mass or variable.hi == outer.hi):
+                    point = piece.replaced(Variable.point(variable.symbol, variable.hi))
+                    with suppress(SnmlsymError):  # an outcome of infinite density has no value
+                        if not is_zero((there := value(point)) - formula, point) or formula == 0:
+                            cuts.append((point, there))
+    return as_piecewise([*cuts, *pieces], region)
+
+
+def by_cases(value: Value, model: Model, region: Region) -> sp.Expr:
+    """A value whose formula may change with the symbols in a sample."""
+    pieces = cases(value, region, region.symbols[len(model.known) :])
+    return completed(pieces, lambda point: by_cases(value, model, point), model, region)
+
+
+def by_constants(value: Value, model: Model, sample: Sequence[Point], region: Region, otherwise: sp.Expr) -> sp.Expr:
+    """A value whose formula may change with the constants. For some, the support may lack an outcome of the sample."""
+    if not model.constants:
+        return value(region)
+    numbers = sorted({point for point in sample if not any(map(symbols_of, point))})
+
+    def if_possible(piece: Region) -> sp.Expr:
+        extremes_first = (*numbers[:1], *numbers[::-1])  # which leave few cuts to the others
+        return value(piece) if all(model.holds(point, piece) for point in extremes_first) else otherwise
+
+    pieces = cases(if_possible, region, model.known.symbols)
+    return completed(pieces, partial(by_constants, value, model, sample, otherwise=otherwise), model, region)
+
+
+def folded(product: sp.Expr, model: Model, region: Region, tidy: Callable[[sp.Expr, Region], sp.Expr]) -> sp.Expr:
+    """With one list of cases for all factors that have cases in the constants. It is nan where a divisor is 0."""
+    known = set(model.known.symbols)
+    switches = [
+        factor
+        for factor in sp.Mul.make_args(product)
+        if isinstance(factor, sp.Piecewise) and all(symbols_of(branch.cond) <= known for branch in factor.args)
+    ]
+
+    def chosen(switch: sp.Piecewise, piece: Region) -> sp.Expr:
+        places = sp.Piecewise(*((place, branch.cond) for place, branch in enumerate(switch.args)))
+        return switch.args[require_analytic(places, piece)].expr
+
+    def branch(piece: Region) -> sp.Expr:
+        parts = {switch: chosen(switch, piece) for switch in switches}
+        return sp.nan if {sp.nan, sp.zoo} & set(parts.values()) else tidy(product.xreplace(parts), piece)
+
+    with suppress(UnableError):
+        if switches:
+            return by_constants(branch, model, (), region, sp.nan)
+    return tidy(product, region)
