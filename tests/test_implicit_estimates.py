@@ -179,3 +179,16 @@ def test_an_estimate_is_not_followed_past_the_end_of_its_range():
             evaluate(best, dict.fromkeys(best.free_symbols, Disc.around(arb(0.75), arb(r)))) for r in (0.0625, 0.25)
         )
         assert ball(near).is_finite() and not ball(across).is_finite()
+
+
+def test_an_estimate_on_a_removable_singularity():
+    truncated = Family("t*exp(-t*x)/(1 - exp(-t))", {"x": "(0, 1)"}, {"t": "(-oo, oo)"})
+    assert truncated.max_likelihood([0.25, 0.75]) == 1  # the uniform member
+
+
+@pytest.mark.parametrize(
+    ("density", "support"),
+    [("b^a*x^(a - 1)*exp(-b*x)/gamma(a)", "(0, oo)"), ("x^(a - 1)*(1 - x)^(b - 1)/beta(a, b)", "(0, 1)")],
+)
+def test_two_parameters_concentrate_on_a_repeated_outcome(density, support):
+    assert Family(density, {"x": support}, {"a": "(0, oo)", "b": "(0, oo)"}).max_likelihood([0.2, 0.2]) is sp.oo

@@ -59,6 +59,10 @@ class ExpertClass(ABC):
         """The product of `step_ratios(sample, start)`."""
         return long_product(self.step_ratios(sample, start))
 
+    def where_possible(self, sample: Sample) -> sp.Expr:
+        """1, or nan for those values of symbolic constants at which no expert can produce the sample."""
+        return sp.S.One
+
     def prefix_advice(self) -> str:
         """A sentence on which prefix would make the strategies normalize."""
         return "Pass a longer or a different prefix as `given`."

@@ -4,6 +4,8 @@ Roots only propose cuts. Whatever is concluded on a piece is proved on that piec
 """
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import reduce
 from itertools import chain, groupby, repeat
 from operator import itemgetter
 from typing import TypeVar
@@ -12,7 +14,7 @@ import sympy as sp
 
 from snmlsym.errors import UnableError
 from snmlsym.exact.floats import rough
-from snmlsym.exact.forms import normal
+from snmlsym.exact.forms import SWITCHES, normal
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
 from snmlsym.exact.regions import Region, Variable, is_infinite, symbols_of
@@ -171,45 +173,56 @@ def is_whole(expr: sp.Expr, region: Region) -> bool:
     return bool(expr.is_Integer or (expr.is_Symbol and region.variable(expr).integer))
 
 
-def as_piecewise(pieces: list[tuple[Region, sp.Expr]], whole: Region) -> sp.Expr:
-    """One expression from values on pieces of a region; a cut between real pieces goes to the first of them."""
+def as_piecewise(pieces: list[tuple[Region, sp.Expr]], whole: Region, is_exact: bool = False) -> sp.Expr:
+    """One expression from values on pieces of a region. Unless they cover it exactly, a cut goes to the first."""
     if len({value for _, value in pieces}) == 1:
         return pieces[0][1]
 
     def condition(piece: Region) -> sp.Basic:
         parts = []
-        for (symbol, lo, hi, *_), outer in zip(piece, whole, strict=True):
+        for (symbol, lo, hi, closed, _), outer in zip(piece, whole, strict=True):
             if lo == hi and not outer.is_point:
                 parts.append(sp.Eq(symbol, lo))
-            else:
-                parts += [symbol >= lo] * (lo != outer.lo and not is_infinite(lo))
-                parts += [symbol <= hi] * (hi != outer.hi and not is_infinite(hi))
+                continue
+            sides = zip((lo, hi), outer[1:3], outer.closed, strict=True)
+            for upper, (end, outer_end, outer_closed) in enumerate(sides):
+                is_open = is_exact and not closed[upper]
+                if not is_infinite(end) and (end != outer_end or (is_open and outer_closed)):
+                    parts.append(sp.Rel(symbol, end, "><"[upper] + "=" * (not is_open)))
         return sp.And(*parts)
 
     def rank(piece: Region, value: sp.Expr) -> tuple[int, bool, bool]:
-        return -sum(variable.is_point for variable in piece), value is sp.nan, value == 0
+        return -sum(variable.is_point and not is_exact for variable in piece), value is sp.nan, value == 0
 
     # SymPy would join neighbours with one value too, but in a normal form that takes exponential time.
-    runs = groupby(sorted(_joined(pieces), key=lambda pair: rank(*pair)), key=itemgetter(1))
+    runs = groupby(sorted(reduce(_joined, pieces[1:], pieces[:1]), key=lambda pair: rank(*pair)), key=itemgetter(1))
     *branches, (last, _) = ((value, sp.Or(*(condition(piece) for piece, _ in run))) for value, run in runs)
     return sp.Piecewise(*branches, (last, True))
 
 
-def _joined(pieces: list[tuple[Region, sp.Expr]]) -> list[tuple[Region, sp.Expr]]:
-    """Pieces with one value become one, where a range of the first ends as that of the next starts."""
-    joined = pieces[:1]
-    for piece, value in pieces[1:]:
-        last, other = joined[-1]
-        *more, (before, after) = [pair for pair in zip(last, piece, strict=True) if len(set(pair)) > 1 or last == piece]
+def _joined(earlier: list[tuple[Region, sp.Expr]], new: tuple[Region, sp.Expr]) -> list[tuple[Region, sp.Expr]]:
+    """A piece joins the one before, if a range goes on where that one's ends and one formula serves both."""
+    (last, formula), (piece, value) = earlier[-1], new
+    differing = [pair for pair in zip(last, piece, strict=True) if pair[0] != pair[1]]
+    if len(differing) == 1:
+        ((before, after),) = differing
         run = before.integer or after.integer
-        if (
-            value == other
-            and not more
-            and after.lo - before.hi == int(run)
-            and (run or before.has_mass is after.has_mass)
-        ):
-            wide = before._replace(hi=after.hi, closed=(before.closed[0], after.closed[1]), integer=run)
-            joined[-1] = last.replaced(wide), value
-        else:
-            joined.append((piece, value))
-    return joined
+        if after.lo - before.hi == int(run):
+            wide = last.replaced(before._replace(hi=after.hi, closed=(before.closed[0], after.closed[1]), integer=run))
+            if formula == value or (after.is_point and _gives(formula, value, piece)):
+                return [*earlier[:-1], (wide, formula)]
+            if before.is_point and _gives(value, formula, last):
+                return [*earlier[:-1], (wide, value)]
+    return [*earlier, new]
+
+
+def _gives(formula: sp.Expr, value: sp.Expr, point: Region) -> bool:
+    """Whether plain substitution turns the formula into the value."""
+    with suppress(UnableError):
+        both = point.pin(sp.Tuple(formula, value))
+        return (
+            not both.has(sp.nan, sp.zoo, sp.Sum, sp.Integral, *SWITCHES)
+            and sp.oo not in both
+            and normal(both[0] - both[1], point) == 0
+        )
+    return False

@@ -7,6 +7,7 @@ from itertools import filterfalse
 
 import sympy as sp
 
+from snmlsym.balls import ZetaDerivative
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, signs
 from snmlsym.exact.functions import DOMAINS, GAMMAS, HYPERBOLIC, applied
@@ -29,6 +30,7 @@ _AT_INFINITY: dict[type, Callable[..., sp.Expr]] = {
     sp.atan: lambda z: sp.pi / 2,
     sp.LambertW: lambda z: sp.log(z),
     sp.zeta: lambda z, start=sp.S.One: start**-z,
+    ZetaDerivative: lambda order, z, a=sp.S.One: (-sp.log(1 + 1 / a)) ** order * (1 + 1 / a) ** (-z * sp.sign(order)),
     sp.gamma: lambda z: _stirling(*z.as_independent(_FAR, as_Add=True)),
     sp.besseli: lambda order, z: sp.exp(z) / sp.sqrt(2 * sp.pi * z),
     sp.besselk: lambda order, z: sp.exp(-z) * sp.sqrt(sp.pi / (2 * z)),
@@ -49,6 +51,7 @@ _AT_ZERO: dict[type, Callable[..., sp.Expr]] = {
     sp.polygamma: lambda order, z: sp.factorial(order) * (-z) ** (-order - 1),
     sp.besseli: lambda order, z: (z / 2) ** abs(order) / sp.factorial(abs(order)) if order.is_Integer else sp.nan,
 }
+_ARGUMENT = {sp.zeta: 0, ZetaDerivative: 1}  # the place of z, where it is not the last
 _AT_MINUS_INFINITY = {sp.erf: -sp.S.One, sp.erfc: sp.Integer(2), sp.atan: -sp.pi / 2}
 _QUOTIENTS: dict[type, Callable[..., sp.Expr]] = {
     sp.tan: lambda z: sp.sin(z) / sp.cos(z),
@@ -210,7 +213,8 @@ class _Asymptotics:
         return self.leading(term.xreplace({j: hi if growth > 0 else lo}))
 
     def _of_function(self, expr: sp.Expr) -> Leading:
-        kind, (*orders, argument) = type(expr), expr.args[::-1] if isinstance(expr, sp.zeta) else expr.args
+        kind, orders = type(expr), list(expr.args)
+        argument = orders.pop(place := _ARGUMENT.get(kind, len(orders) - 1))
         if kind not in DOMAINS or any(_FAR in symbols_of(order) for order in orders):
             raise UnableError("a limit was not found")
         value = self.limit(argument)
@@ -233,7 +237,7 @@ class _Asymptotics:
             pole = -sp.log(gap) if order == 1 else sp.gamma(1 - order) * gap ** (order - 1)
             return self.leading(sp.zeta(order) if order != 1 and self._side(order - 1) > 0 else pole)
         z = sp.Dummy(real=True)
-        function = kind(z, *orders) if kind is sp.zeta else kind(*orders, z)
+        function = kind(*orders[:place], z, *orders[place:])
         if is_infinite(value) or not _is_regular(function, {z: value}, self.region):
             raise UnableError("a limit was not found")
         if not signs.is_zero(there := function.xreplace({z: value}), self.region):

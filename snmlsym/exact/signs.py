@@ -132,7 +132,10 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         orders = [part.args[0] for part in (one, other) if type(part) is sp.besseli and part.args[0].is_Integer]
         if len(orders) == 2 and abs(scale) == abs(other_scale) and one.args[1] == other.args[1] and min(orders) >= 0:
             yield sign(expr.args[orders.index(min(orders))], region, effort)  # |I| falls with the order
-    if effort and not (linear and len(polynomials) > 1) and expr.count(sp.Basic) <= MOST_SLOPE_SIZE:
+    if effort and expr.count(sp.Basic) > MOST_SLOPE_SIZE:
+        if region and region[-1].outer and [len(c) for atom, c in polynomials if atom.has(region[-1].symbol)] == [2]:
+            yield _by_slope(expr, region[-1], region, 1)  # a range may be cut at the root, and the slope is a product
+    elif effort and not (linear and len(polynomials) > 1):
         starts = sp.Tuple(*(part.args[2:] for part in expr.atoms(ZetaDerivative)))  # each slope doubles their terms
         fixed = symbols_of(starts).union(*(variable.outer for variable in region))
         for variable in reversed(region):

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 
 import sympy as sp
 
 from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Variable, as_piecewise, cases, is_zero, require_analytic, symbols_of
+from snmlsym.exact import Region, Unsettled, Variable, as_piecewise, cases, is_zero, require_analytic, symbols_of
 from snmlsym.model import Model, Point
 
 Value = Callable[[Region], sp.Expr]
@@ -34,17 +33,26 @@ def by_cases(value: Value, model: Model, region: Region) -> sp.Expr:
 
 
 def by_constants(value: Value, model: Model, sample: Sequence[Point], region: Region, otherwise: sp.Expr) -> sp.Expr:
-    """A value whose formula may change with the constants. For some, the support may lack an outcome of the sample."""
+    """A value whose formula may change with the constants. For some, the support may lack an outcome of the sample.
+
+    A constant is no random draw, so each border between cases gets its own value, or nan if none is found.
+    """
     if not model.constants:
         return value(region)
-    numbers = sorted({point for point in sample if not any(map(symbols_of, point))})
+    others, numbers = sp.sift(dict.fromkeys(sample), lambda point: any(map(symbols_of, point)), binary=True)
+    numbers.sort()
+    points, known = (*numbers[:1], *numbers[::-1], *others), set(model.known.symbols)  # extremes leave few cuts
 
-    def if_possible(piece: Region) -> sp.Expr:
-        extremes_first = (*numbers[:1], *numbers[::-1])  # which leave few cuts to the others
-        return value(piece) if all(model.holds(point, piece) for point in extremes_first) else otherwise
+    def on(piece: Region) -> sp.Expr:
+        try:
+            return value(piece) if all(model.holds(point, piece) for point in points) else otherwise
+        except SnmlsymError as error:
+            may_cut = isinstance(error, Unsettled) and symbols_of(piece.pin(error.expr)) & known
+            if may_cut or piece.dimension == region.dimension:
+                raise
+            return sp.nan
 
-    pieces = cases(if_possible, region, model.known.symbols)
-    return completed(pieces, partial(by_constants, value, model, sample, otherwise=otherwise), model, region)
+    return as_piecewise(cases(on, region, known, points=True), region, is_exact=True)
 
 
 def folded(product: sp.Expr, model: Model, region: Region, tidy: Callable[[sp.Expr, Region], sp.Expr]) -> sp.Expr:

@@ -54,10 +54,10 @@ def convolved(found: Likelihood, steps: sp.Expr, s: sp.Symbol) -> list[Weight]:
 def filled(found: Likelihood) -> Likelihood:
     """With the gaps in the one parameter's set filled, if that keeps the carrier and the statistic."""
     model, spaces = found.model, found.model.spaces
-    if found.form and len(model.theta) == 1 and (len(spaces) > 1 or model.is_discrete) and model.where is sp.true:
+    if found.form and len(model.theta) == 1 and (len(spaces) > 1 or model.is_discrete):
         members = sp.Interval.open(spaces[0][-1].lo, spaces[-1][-1].hi)
         with suppress(SnmlsymError):
-            whole = likelihood(analysis(replace(model, parameters=((*model.theta, members),))))
+            whole = likelihood(analysis(replace(model, parameters=((*model.theta, members),), where=sp.true)))
             if whole.means and whole.form and whole.form[:2] == found.form[:2]:
                 return whole
     return found

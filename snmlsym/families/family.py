@@ -167,6 +167,16 @@ class Family(Derived, IndependentClass):
     def _value(self, inner: Translation, value: Value, impossible: sp.Expr = sp.S.Zero) -> sp.Expr:
         return inner.outward(by_constants(value, self.model, inner.points, inner.region, impossible))
 
+    def where_possible(self, sample: Sample) -> sp.Expr:
+        if not self.model.constants:
+            return sp.S.One
+        inner = Translation(self, sample)
+
+        def mark(known: Region) -> sp.Expr:
+            return sp.S.One if values.maximum(self._likelihood, inner.points, known) != 0 else sp.nan
+
+        return self._value(inner, mark, impossible=sp.nan)
+
     def normalizer(self, horizon: sp.Expr, given: Sample) -> sp.Expr:
         if self.alphabet and horizon.is_Integer and not any(map(symbols_of, sp.flatten(given))):
             return self.finite_normalizer(horizon, given)

@@ -15,15 +15,17 @@ from snmlsym.exact import (
     is_zero,
     iterated,
     limit,
+    monotone_ends,
     normal,
     positive,
     require,
     require_analytic,
+    roots,
     settled,
 )
 from snmlsym.exact.integrals import rescaled
 from snmlsym.logic.checker import require_only, rule
-from snmlsym.model import Cell, Model, Vector, unevaluated
+from snmlsym.model import Cell, Model, Vector, inside, unevaluated
 from snmlsym.model.ranges import constrained
 
 Weight = Callable[[sp.Expr, Region], sp.Expr]  # of the log density on a cell
@@ -35,10 +37,31 @@ def expectation(model: Model, weight: Weight, plans: Sequence[Plan | None]) -> s
     for (region, density), plan in zip(model.cells, plans, strict=True):
         integrand = weight(sp.log(density), region) * density
         if plan is None:
-            values.append(unevaluated(_standardized(integrand, model, region), model.x, region))
+            pivoted = _pivoted(integrand, density, model, region)
+            integrand, region = pivoted or (_standardized(integrand, model, region), region)
+            values.append(unevaluated(integrand, model.x, region))
         else:
             values.append(iterated(integrand, model.x, region, plan))
     return sp.Add(*values)
+
+
+def _pivoted(integrand: sp.Expr, density: sp.Expr, model: Model, region: Region) -> tuple[sp.Expr, Region] | None:
+    """The same integral over one of the density's exponents, if the parameters are then at most a factor."""
+    x, new = region[-1], sp.Dummy(real=True)
+    powers = (part.as_base_exp() for part in sp.ordered(density.atoms(sp.exp, sp.Pow)))
+    pivots = (exponent * sp.log(base) for base, exponent in powers if exponent.has(*model.theta))
+    for pivot in (pivot for pivot in pivots if pivot.has(x.symbol) and len(model.x) == 1 and not x.has_mass):
+        with suppress(UnableError):
+            direction, lo, hi = monotone_ends(require_analytic(pivot, region), x.symbol, region)
+            image = region.without(x.symbol).plus(Variable(new, lo, hi))
+            require(direction != 0 and not image[-1].outer, "the range moves")
+            for root in roots(pivot - new, x.symbol, region.plus(image[-1])):
+                back = {x.symbol: require_analytic(root, image)}
+                value = normal(direction * integrand.xreplace(back) * root.diff(new), image)
+                is_inverse = inside([x], back, image) and is_zero(pivot.xreplace(back) - new, image)
+                if is_inverse and not value.as_independent(new, as_Add=False)[1].has(*model.theta):
+                    return value.xreplace({new: x.symbol}), image.substituted({new: x.symbol})
+    return None
 
 
 def _standardized(integrand: sp.Expr, model: Model, region: Region) -> sp.Expr:

@@ -168,7 +168,7 @@ def _with_exclusions(model: Model) -> Model:
     sets, kept = dict(model.parameters), []
     for part in sp.And.make_args(model.where):
         symbol, value = part.canonical.args if isinstance(part, sp.Ne) else (None, sp.nan)
-        if symbol in sets and value.is_comparable and not sets[symbol].free_symbols:
+        if symbol in sets and value.is_comparable and not (sets[symbol].free_symbols or sets[symbol].has(sp.Range)):
             sets[symbol] = _set(sets[symbol] - sp.FiniteSet(value), ())
         else:
             kept.append(part)

@@ -26,6 +26,7 @@ from snmlsym.model.model import Point, fresh
 from snmlsym.model.pivots import Pivot, by_pivot, pivot_of
 from snmlsym.model.polar import polar
 from snmlsym.model.polytopes import polytope_marginal
+from snmlsym.model.spikes import has_spike
 from snmlsym.model.structure import End, Vector, Weight
 from snmlsym.model.suprema import Effort, Suprema, with_least_effort
 from snmlsym.model.tilts import tilting
@@ -58,6 +59,9 @@ class Likelihood(Suprema):
             return by_pivot(self.model, pivot, sample, 0, region, unevaluated)
         if self.form is None:
             return self._supremum(self._product(sample, region), region, effort)
+        is_repeated = len(set(sample)) == 1 and self.conjugate is None
+        if is_repeated and has_spike(self.model, self.form, sample[0], region):
+            return sp.oo
         carrier, total = self.summary(sample, region)
         best = self.peak(total, sp.Integer(len(sample)), region, effort) if carrier != 0 else carrier
         if self.information is not None:  # so the formula is a density
@@ -194,4 +198,5 @@ class Likelihood(Suprema):
         pieces = [
             piece for space in spaces for piece in cases(lambda part: require_analytic(likelihood, part), space, theta)
         ]
-        return added(integrate(value * prior, theta, piece) for piece, value in pieces if value != 0)
+        scale, prior = prior.as_independent(*theta, as_Add=False)  # a constant that is an integral would bar lemmas
+        return scale * added(integrate(value * prior, theta, piece) for piece, value in pieces if value != 0)

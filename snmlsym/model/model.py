@@ -25,7 +25,7 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
-from snmlsym.model.ranges import constrained, membership, products, ranges
+from snmlsym.model.ranges import EMPTY, constrained, membership, products, ranges
 from snmlsym.model.strides import Stride
 from snmlsym.text import plain
 
@@ -94,7 +94,10 @@ class Model:
     def closed_spaces(self) -> list[Region]:
         """The parameter set as regions, after the constants."""
         boxes = products((self._listed(*declared) for declared in self.parameters), Region())
-        spaces = [constrained(box, self.where, self.known) for box in boxes]
+        wheres = {box: box.pin(self.where) for box in boxes}
+        spaces = [constrained(box, where, self.known) for box, where in wheres.items() if where is not sp.false]
+        if not spaces:
+            raise InputError(EMPTY)
         for space in spaces:
             for variable in space.only(self.theta):
                 thin = {-1} if variable.has_mass else {-1, 0}
@@ -285,9 +288,13 @@ class Model:
         return True if True in answers else None if None in answers else False
 
     def holds(self, point: Point, region: Region) -> bool:
-        """The same for a point of numbers, or `Unsettled` where that depends on the constants."""
+        """The same, or `Unsettled` where that depends on the constants. Other symbols are taken to lie inside."""
         place = dict(zip(self.x, point, strict=True))
-        return any(settled_inside(outcomes, place, region) for outcomes in self.outcome_ranges)
+
+        def is_known(variable: Variable) -> bool:
+            return symbols_of(sp.Tuple(*variable[:3]).xreplace(place)) <= set(self.known.symbols)
+
+        return any(settled_inside(Region(filter(is_known, one)), place, region) for one in self.outcome_ranges)
 
     def at(self, values: dict[sp.Symbol, sp.Expr]) -> "Model":
         """The model with values for its constants."""

@@ -14,6 +14,7 @@ from snmlsym.exact.signs import is_real
 from snmlsym.text import plain
 
 MOST_POINTS = 5000
+EMPTY = "No parameters satisfy the constraints. Check `where` against the sets."
 _WHOLE = {sp.S.Naturals0: sp.S.Zero, sp.S.Naturals: sp.S.One, sp.S.Integers: -sp.oo}
 
 
@@ -115,7 +116,7 @@ def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
         return region
     if len(region) == fixed:
         if any(settled(gap, region, strict=True) <= 0 for gap in gaps):
-            raise InputError("No parameters satisfy the constraints. Check `where` against the sets.")
+            raise InputError(EMPTY)
         return region
     variable, before = region[-1], Region(region[:-1])
     lows, highs, rest = [variable.lo], [variable.hi], []

@@ -29,6 +29,7 @@ from snmlsym.exact import (
     roots,
     symbols_of,
 )
+from snmlsym.exact.floats import rough
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.exact.polynomials import terms
 from snmlsym.model.model import Model, inside
@@ -38,6 +39,8 @@ from snmlsym.model.structure import Form, Means, Vector
 def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector, region: Region) -> sp.Expr:
     box, exponent = model.space.only(model.theta), form.exponent(mean, sp.S.One)
     require(not any(variable.outer & set(box.symbols) for variable in box), "the likelihood could not be maximized")
+    if len(box) == 1 and (value := _at_origin(exponent, form.natural[0], box[0])) is not None:
+        return value
     if means is not None and means.ends and (peak := _in_natural_parameter(model, form, means, mean[0])) is not None:
         return peak
     for variable in box:  # a score equation that can be solved leaves one unknown fewer
@@ -52,6 +55,16 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
             exponent = sp.Add(*terms(normal(exponent.xreplace({variable.symbol: root}), region.plus(*box))))
     peak = partial(fenced_peak, fences(model, form) if means is None else {})
     return (len(model.x) > 1 and _apart(exponent, box, model, peak)) or peak(exponent, box)
+
+
+def _at_origin(exponent: sp.Expr, natural: sp.Expr, theta: Variable) -> sp.Expr | None:
+    """The value for a sample whose estimate is 0. It is often 0 too, which no ball could show."""
+    score, right = exponent.diff(theta.symbol) / natural.diff(theta.symbol), Region([theta._replace(lo=sp.S.Zero)])
+    with suppress(UnableError):
+        if abs(rough(score, {theta.symbol: 1e-3})) < 0.1 and inside([theta], {theta.symbol: sp.S.Zero}, Region()):
+            slope, value = (limit(part, theta.symbol, False, right) for part in (score, exponent))
+            return value if is_zero(slope, Region()) and not is_infinite(value) else None
+    return None
 
 
 def at_best_angle(exponent: sp.Expr, variable: Variable, whole: Region) -> sp.Expr | None:

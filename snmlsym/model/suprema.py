@@ -89,6 +89,10 @@ class Suprema(Samples):
             with suppress(UnableError):
                 if effort is Effort.IMPLICIT:
                     return polynomial_supremum(expr, space)
+            if effort is Effort.IMPLICIT and self.form is None and len(space) == 2 and not space[1].outer:
+                with suppress(UnableError):  # only the outer estimate may lack a formula
+                    return supremum(expr, space.symbols, region.plus(*space), climb)
+                space = Region(space[::-1])
             return supremum(expr, space.symbols, region.plus(*space), climb)
 
         values = list(map(over, spaces))

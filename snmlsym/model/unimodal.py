@@ -48,6 +48,20 @@ def _falling_scores(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> li
     terms = sp.Add.make_args(normal(sp.log(likelihood), region))
     for weight in (sp.S.One, theta, theta**2) if positive(theta, region) else (sp.S.One,):
         scores = [normal(weight * term.diff(theta), region) for term in terms]
-        if all(sign(normal(score.diff(theta), region), region) <= NONPOSITIVE for score in scores):
+        doubtful = (s for s, term in zip(scores, terms, strict=True) if not _is_soft_min(term, weight, theta, region))
+        if all(sign(normal(score.diff(theta), region), region) <= NONPOSITIVE for score in doubtful):
             return scores
     return []
+
+
+def _is_soft_min(term: sp.Expr, weight: sp.Expr, theta: sp.Symbol, region: Region) -> bool:
+    """Whether it is -c log Σ exp(a + bu), where du = dθ / weight. That is concave in u, by Hölder's inequality."""
+    scale, logarithm = term.as_independent(theta, as_Add=False)
+    return (
+        isinstance(logarithm, sp.log)
+        and positive(-scale, region)
+        and all(
+            positive(part, region) and not normal(weight * part.diff(theta) / part, region).has(theta)
+            for part in sp.Add.make_args(logarithm.args[0])
+        )
+    )

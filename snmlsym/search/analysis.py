@@ -159,7 +159,8 @@ def _singularities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model = ledger.get("model")
     yield ("moving_kink",)
     if not ledger.get("form"):
-        yield from (("moving_pole", *pair) for pair in islice(product(model.x, model.theta), 9))
+        pairs = islice(product(model.x, model.theta), 9)
+        yield from ((name, *pair) for pair in pairs for name in ("moving_pole", "moving_exponent"))
 
 
 def _moving(ledger: Ledger) -> Iterator[tuple[Any, ...]]:

@@ -1,11 +1,13 @@
 """Plain outcomes and values of the constants to try."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 import sympy as sp
 
-from snmlsym.exact import Region, Variable, is_infinite, roots
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, cases, is_infinite, roots
 from snmlsym.exact.floats import rough
 from snmlsym.logic.witnesses import Sample
 from snmlsym.model import Likelihood, Model, Point, inside
@@ -27,14 +29,29 @@ def values_of(variable: Variable) -> list[sp.Expr]:
     return found[:5]
 
 
-def constant_values(model: Model) -> Iterator[tuple[tuple[sp.Symbol, sp.Expr], ...]]:
-    """Values for the constants, away from 0 and 1, where families tend to be special."""
+def constant_values(model: Model, given: Sample | None) -> Iterator[tuple[tuple[sp.Symbol, sp.Expr], ...]]:
+    """Values for the constants, away from 0 and 1, where families tend to be special. They allow the prefix."""
+    allowed = _allowing(model, given) if given and model.constants else model.known
     for choice in range(2):
         point: dict[sp.Symbol, sp.Expr] = {}
         for symbol, members in model.constants:
-            values = [value for part in ranges(symbol, members) for value in values_of(part.substituted(point))]
+            is_cut = allowed.variable(symbol) != model.known.variable(symbol)
+            parts = [allowed.variable(symbol)] if is_cut else ranges(symbol, members)
+            values = [value for part in parts for value in values_of(part.substituted(point))]
             point[symbol] = sorted(values, key=lambda value: value in (0, 1, -1))[choice % len(values)]
         yield tuple(point.items())
+
+
+def _allowing(model: Model, given: Sample) -> Region:
+    """A range of the constants whose support holds the prefix."""
+
+    def allows(known: Region) -> bool:
+        return all(model.holds(point, known) for point in sorted(set(given)))
+
+    with suppress(UnableError):
+        pieces = [piece for piece, allowed in cases(allows, model.known, model.known.symbols) if allowed]
+        return min(pieces, key=lambda piece: sum(variable.is_point for variable in piece), default=model.known)
+    return model.known
 
 
 def _points(region: Region) -> list[Point]:

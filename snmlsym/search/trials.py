@@ -162,6 +162,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     points = outcomes(found.model)
     if not found.model.supports or not all(v.has_mass for v in found.model.supports[0]):
         points = [point for point in points if point not in prefix] or points
+    if found.form is None and found.model.supports:  # 0 is special to a scale, and evenly spaced outcomes to a location
+        points.sort(key=lambda point: not any(point))
     if is_implicit(found) and len(found.model.x) == 1:  # outcomes far apart widen the gap, which saves digits
         far, ordered = found.model.supports[-1][0], sorted(points, key=lambda point: rough(point[0], {}))
         outlier = (sp.floor(far.inside(_FAR)) if far.integer else far.inside(_FAR),)
@@ -182,7 +184,7 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
         plain += [((point,), y, z) for point in points[-2:] for y, z in [beside(found.model, point, (-1, 1), 5)]]
     if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes
         longer = (*prefix, *beside(found.model, prefix[0], (1, 3), 7))[:3]
-        plain.insert(len(prefix) == 1, (longer, *plain[0][1:]))
+        plain.insert(len(prefix) == 1 or not found.pivot, (longer, *plain[0][1:]))
     if found.form is None and found.model.is_listed and not found.model.is_lattice:  # plain outcomes lie on kinks
         points = [moved for point in outcomes(found.model) for moved in beside(found.model, point, (1, -2), 5)]
         aimed += [(prefix, *pair) for pair in pairwise(points) if all(map(partial(_is_outcome, found), pair))]

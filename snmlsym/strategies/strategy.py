@@ -82,7 +82,8 @@ class Strategy(ABC):
         if best == 0:
             raise InputError("Every expert gives this sequence probability 0, so it has no regret.")
         ratio = self._regret_ratio(sample, start, best)
-        return sp.oo if is_unbounded(ratio) else logarithm(tidy(self.family, ratio, sample))
+        possible = self.family.where_possible(sample)  # M may have cancelled from the ratio
+        return possible * sp.oo if is_unbounded(ratio) else logarithm(tidy(self.family, possible * ratio, sample))
 
     @unprompted()
     def worst_case(self, n: Any, given: Any = ()) -> WorstCase:

@@ -117,7 +117,7 @@ class _Search:
 
     def ledgers(self) -> Iterator[Ledger]:
         self.trades, model = coordinates(self.family.model)
-        choices = list(dict.fromkeys(constant_values(model)))
+        choices = list(dict.fromkeys(constant_values(model, self.given)))
         yield from self._first_limits(model, (), choices)
         yield _without_meaning(self._facts(model, ()))
         if "a" not in self.found and with_mixture(model).get("mixture"):
@@ -134,7 +134,7 @@ class _Search:
 
     def shortenings(self) -> Iterator[Ledger]:
         self.provisional, model = set(self.lengthy), coordinates(self.family.model)[1]
-        for values in dict.fromkeys(constant_values(model)):
+        for values in dict.fromkeys(constant_values(model, self.given)):
             with suppress(CheckError):
                 yield from self._refutations(model, values)
 

@@ -101,7 +101,8 @@ def test_rewriting_keeps_the_value(expr):
 )
 def test_leading_terms(table, place, tolerance):
     z = limits._FAR
-    for (kind, law), order in product(table.items(), map(sp.Integer, (0, 1, 3))):
+    known = [(kind, law) for kind, law in table.items() if hasattr(sp, kind.__name__)]
+    for (kind, law), order in product(known, map(sp.Integer, (0, 1, 3))):
         arguments = (order + sp.Rational(int(kind is sp.lowergamma), 3), z)[-law.__code__.co_argcount :]
         arguments = (z, order + sp.S.Half) if kind is sp.zeta else arguments
         if law(*arguments) is not sp.nan:

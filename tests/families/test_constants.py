@@ -6,7 +6,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import SNML, Bayes, Family, check, shtarkov, verify
+from snmlsym import NML, SNML, Bayes, Family, check, shtarkov, verify
 from snmlsym.cli import main
 from snmlsym.errors import InputError, NormalizationError
 
@@ -131,3 +131,29 @@ def test_parts_that_may_meet_are_refused(members):
 def test_point_masses_must_be_known_and_distinct(atoms):
     with pytest.raises(InputError):
         family(CENSORED, "(0, c)", POSITIVE, atoms={"x": atoms})
+
+
+def test_an_outcome_that_holds_symbols_has_those_cases_too():
+    waiting, a = family("t*exp(-t*(x - c))", "[c, oo)", POSITIVE, LINE), sp.Symbol("a")
+    value = SNML(waiting).prob([2 * c], given=[3])
+    assert (value.subs(c, 1), value.subs(c, -1)) == (sp.Rational(2, 9), 0)
+    pair = Family("t*exp(-t*(y - c) - x)", {"x": POSITIVE, "y": "[c, oo)"}, {"t": POSITIVE}, constants={"c": LINE})
+    assert pair.max_likelihood([(a, 2)]).subs(c, 3) == 0
+
+
+@pytest.mark.parametrize("strategy", [SNML(PARETO), NML(PARETO, 2), Bayes(PARETO)], ids=["SNML", "NML", "Bayes"])
+def test_an_impossible_sequence_has_no_regret(strategy):
+    value = strategy.regret([2], given=[3])
+    assert float(value.subs(c, 1)) == pytest.approx(float(mpmath.log(4 / mpmath.e**2 / 3 / mpmath.log(3))))
+    assert value.subs(c, sp.Rational(5, 2)) is value.subs(c, 4) is sp.nan
+
+
+def test_a_border_between_cases_has_its_own_value():
+    box = Family("1", {"x": "[t, t + 1]"}, {"t": "[c, d]"}, constants={"c": LINE, "d": "(c, oo)"})
+    assert box.max_likelihood([3, 2.5]).subs({c: sp.Rational(5, 2), sp.Symbol("d"): 3}) == 1
+    steps = family("Piecewise((t/c, x <= c), ((1 - t)/(5 - c), True))", "(0, 5)", "(0, 1)", "(0, 5)")
+    assert steps.max_likelihood([2, 2]).subs(c, 2) in (sp.Rational(1, 4), sp.nan)  # and not 1/9, the limit from below
+
+
+def test_a_witness_takes_constants_that_allow_the_prefix(initials):
+    assert initials(verify(BINOMIAL, given=[7])) == "rrrrrr"

@@ -67,3 +67,9 @@ def test_an_erlang_shape_with_its_rate():
     family = Family("r^k*x^(k - 1)*exp(-r*x)/gamma(k)", {"x": POSITIVE}, {"k": "1..2", "r": POSITIVE})
     expected = best(mpmath.mpf(3)) / mpmath.quad(best, [0, *kinks, mpmath.inf])
     assert float(SNML(family).prob([3], given=[1, 2])) == pytest.approx(float(expected), rel=1e-12)
+
+
+@pytest.mark.parametrize(("where", "members"), [("t^2 >= 4", "{-3, -2, 2, 3}"), ("t != 0", "{-3, -2, -1, 1, 2, 3}")])
+def test_a_constraint_picks_from_a_run(where, members):
+    gaussian = "exp(-(x - t)^2/2)/sqrt(2*pi)", {"x": LINE}
+    assert shtarkov(Family(*gaussian, {"t": "-3..3"}, where=where), 2) == shtarkov(Family(*gaussian, {"t": members}), 2)

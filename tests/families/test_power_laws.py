@@ -6,6 +6,7 @@ import sympy as sp
 
 from snmlsym import Bayes, Family, enclose
 from snmlsym.balls import ZetaDerivative
+from snmlsym.exact import limits
 
 s, a = sp.symbols("s a")
 
@@ -48,3 +49,15 @@ def test_both_spellings_are_one_family():
         return mpmath.quad(weight, [3, 5], method="gauss-legendre")
 
     assert float(Bayes(later).prob([4], given=[5])) == pytest.approx(float(marginal(5, 4) / marginal(5)), rel=1e-12)
+
+
+@pytest.mark.parametrize(("order", "start"), [(0, 1), (1, 1), (2, 3)])
+def test_its_leading_term(order, start):
+    law = limits._AT_INFINITY[ZetaDerivative](*map(sp.Integer, (order, 90, start)))
+    with mpmath.workdps(60):
+        assert float(scaled(order, 90, mpmath.mpf(start))) == pytest.approx(float(law), rel=1e-7)
+
+
+def test_a_sample_of_least_outcomes():
+    assert Family("x^(-t)/zeta(t)", {"x": "1..oo"}, {"t": "(1, oo)"}).max_likelihood([1, 1]) == 1
+    assert Family("x^(-t)/zeta(t, 3)", {"x": "3..oo"}, {"t": "(1, oo)"}).max_likelihood([3]) == 1
