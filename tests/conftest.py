@@ -4,6 +4,9 @@ import mpmath
 import pytest
 
 from snmlsym import enclose
+from snmlsym.families.translation import Translation
+from snmlsym.search.coordinates import coordinates
+from snmlsym.search.proofs import proofs
 
 # The caches of many families add up to millions of objects, which each full collection would visit.
 gc.set_threshold(50_000, 50, 100)
@@ -21,3 +24,15 @@ def assert_close():
         assert abs(mpmath.mpf(enclose(value, 15).mid().str(20, radius=False)) / expected - 1) < 1e-12
 
     return compare
+
+
+@pytest.fixture(scope="session")
+def proved():
+    """The statements that `verify` would prove. It has no time limit, and spares the search for witnesses."""
+
+    def labels(family, given=None):
+        points = given and tuple(Translation(family, family.read(given)).points)
+        ledger = proofs(coordinates(family.model)[1], points)
+        return [label for label in "abcdef" if ledger.get(label)]
+
+    return labels

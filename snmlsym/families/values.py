@@ -76,7 +76,8 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
             at = {of.length: sp.Integer(len(sample)), **dict(zip(of.total, total, strict=True))}
             if inside(of.region.only(at), at, region):
                 return carrier * substituted(formula, at)
-    integrate = partial(closed, hints=found.hints)
+    is_smooth_pair = found.form is None and found.model.supports and len(found.model.theta) > 1  # one at most closes
+    integrate = partial(closed, hints=found.hints, depth=0 if is_smooth_pair else 2)
     return by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found.model, region)
 
 

@@ -18,7 +18,7 @@ from snmlsym.exact.linear import determinant, solve
 from snmlsym.logic import Ledger
 from snmlsym.logic.edges import edge_likelihood, edges, fewest_outcomes
 from snmlsym.logic.mixtures import estimates, laplace_integrand, lengths
-from snmlsym.model import Form, Information, Likelihood, Model, Vector, dot
+from snmlsym.model import Form, Information, Likelihood, Model, Point, Vector, dot
 from snmlsym.search.analysis import analysis, extended, just, likelihood
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.integration import find_plan, first_step
@@ -44,6 +44,13 @@ def with_mixture(model: Model) -> Ledger:
 @lru_cache(maxsize=256)
 def with_convolution(model: Model) -> Ledger:
     return extended(with_mixture(model), convolutions)
+
+
+def proofs(model: Model, given: tuple[Point, ...] | None) -> Ledger:
+    """With each of (a) to (f) that follows from a mixture."""
+    if not with_mixture(model).get("mixture"):
+        return with_mixture(model)
+    return extended(joints(with_convolution(model).with_prefix(given)), *map(just, PROOFS.values()))
 
 
 def joints(ledger: Ledger) -> Ledger:

@@ -22,7 +22,7 @@ from snmlsym.search.coordinates import coordinates
 from snmlsym.search.drifts import has_cheap_witnesses, is_vast, lacks_estimate, with_limits
 from snmlsym.search.hypotheses import hypotheses
 from snmlsym.search.points import constant_values
-from snmlsym.search.proofs import PROOFS, joints, with_convolution, with_mixture
+from snmlsym.search.proofs import proofs
 from snmlsym.search.trials import trials
 from snmlsym.search.witnesses import search_digits, witnesses
 from snmlsym.strategies import shtarkov
@@ -120,9 +120,8 @@ class _Search:
         choices = list(dict.fromkeys(constant_values(model, self.given)))
         yield from self._first_limits(model, (), choices)
         yield _without_meaning(self._facts(model, ()))
-        if "a" not in self.found and with_mixture(model).get("mixture"):
-            proofs = joints(with_convolution(model).with_prefix(self.given))
-            yield extended(proofs, *map(just, PROOFS.values()))
+        if "a" not in self.found:
+            yield proofs(model, self.given)
         yield hypotheses(self._facts(model, ()))
         for values in choices:
             with suppress(CheckError):

@@ -93,8 +93,8 @@ SHIFTED = {
 
 
 @pytest.mark.parametrize("name", SHIFTED)
-@settings(max_examples=2, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.integers(4, 7), min_size=3, max_size=3, unique=True))
+@settings(max_examples=3, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.integers(4, 7), min_size=2, max_size=2, unique=True))
 def test_filling_a_constant_in_commutes_with_the_strategies(name, sample):
     value = SNML(SHIFTED[name]).prob(sample[:1], given=sample[1:])
     for place in (sp.Rational(7, 2), sp.Rational(11, 2), 8)[: 1 if name == "a known end" else 3]:

@@ -13,10 +13,6 @@ P, R = "(0, oo)", "(-oo, oo)"
 x, t = sp.symbols("x t", real=True)
 
 
-def proved(family, given=None):
-    return [verdict.label for verdict in verify(family, given, timeout=4).values() if verdict.status == "proved"]
-
-
 @pytest.mark.parametrize(
     "family, given",
     [
@@ -27,7 +23,7 @@ def proved(family, given=None):
         (Family("Piecewise((1/t, (x - t)*(x - 2*t)^2 <= 0), (0, True))", {x: P}, {t: P}), None),
     ],
 )
-def test_a_null_set_that_changes_the_maximum(family, given):
+def test_a_null_set_that_changes_the_maximum(family, given, proved):
     assert proved(family, given) == []
 
 
@@ -51,7 +47,7 @@ def test_a_member_with_a_support_of_its_own(family):
     assert analysis(family.model).get("form") is None
 
 
-def test_a_closed_end_does_not_spoil_a_moving_support():
+def test_a_closed_end_does_not_spoil_a_moving_support(proved):
     assert proved(Family("Piecewise((1/t, x <= t), (0, True))", {x: P}, {t: "[0, oo)"})) == ["a", "b", "e"]
 
 
@@ -132,7 +128,7 @@ def test_a_density_padded_with_zero_predicts_zero_there():
     assert (prediction.subs(x, -2), prediction.subs(x, 1)) == (0, sp.Rational(1, 4))
 
 
-def test_two_boundaries_that_meet_in_a_moving_null_set():
+def test_two_boundaries_that_meet_in_a_moving_null_set(proved):
     """The points x = -t sweep all x < 0, so M(1, -3) = 1/9, and the step ratios depend on the past."""
     density = "Piecewise((1/t, t >= abs(x) and x*(t - abs(x)) >= 0), (0, True))"
     family = Family(density, {x: "(-oo, 0) ∪ (0, oo)"}, {t: P})
@@ -166,7 +162,7 @@ def test_a_support_does_not_move_at_one_parameter():
         ledger.after("moving_support", (sp.S.One,), (sp.S.One,), (sp.S.Zero,))
 
 
-def test_an_outcome_whose_statistic_is_outside_the_hull():
+def test_an_outcome_whose_statistic_is_outside_the_hull(proved):
     """M(-1) is the supremum of t exp(t), which is infinite."""
     family = Family("Piecewise((t*exp(-t*x), x > 0 or x = -1), (0, True))", {x: "[-1, oo)"}, {t: P})
     assert proved(family, [-1, -1]) == []

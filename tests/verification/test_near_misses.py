@@ -11,8 +11,8 @@ GAUSS = "exp(-(x - m)**2/2)/sqrt(2*pi)"
 TWEEDIE = "besseli(1, 2*sqrt(x))/sqrt(x)*exp(-m*x - 1/m)"
 
 
-def statuses(density, support, space, timeout=30, **more):
-    report = verify(Family(density, {"x": support}, {"m": space}, **more), timeout=timeout)
+def statuses(density, support, space, **more):
+    report = verify(Family(density, {"x": support}, {"m": space}, **more), timeout=30)
     assert report.agreement != "contradiction"
     return "".join(verdict.status[0] for verdict in report.values())
 
@@ -66,8 +66,8 @@ def test_moving_supports_that_are_refuted(density, support, space):
         (GAUSS.replace("m", "(m + sign(m))"), R, R),
     ],
 )
-def test_never_proved(density, support, space):
-    assert "p" not in statuses(density, support, space, timeout=4)
+def test_never_proved(density, support, space, proved):
+    assert proved(Family(density, {"x": support}, {"m": space})) == []
 
 
 def test_a_gap_in_the_parameter_set():
@@ -115,11 +115,10 @@ def test_the_witnesses_of_the_paper():
         assert not (one.has(sp.Float, sp.Integral) or enclose(one).overlaps(enclose(other)))
 
 
-def test_several_parameters_on_part_of_their_range_are_not_proved():
+def test_several_parameters_on_part_of_their_range_are_not_proved(proved):
     density = "exp(-((x - r*cos(f))**2 + (y - r*sin(f))**2)/2)/(2*pi)"
     for parameters in ({"r": P, "f": "(-pi, 3)"}, {"r": "(0, 1000)", "f": "(-pi, pi)"}):
-        report = verify(Family(density, {"x": R, "y": R}, parameters), timeout=3)
-        assert "proved" not in {verdict.status for verdict in report.values()}
+        assert proved(Family(density, {"x": R, "y": R}, parameters)) == []
 
 
 def test_a_gaussian_whose_variance_has_a_floor():

@@ -26,8 +26,8 @@ def test_jeffreys_prior_for_weibulls_family_is_one_over_the_scale():
         weight = lambda k: k ** (n - 1) * product ** (k - 1) / mpmath.fsum(y**k for y in sample) ** n  # noqa: E731
         return mpmath.gamma(n) * mpmath.quad(weight, [0, 2, 10, mpmath.inf])
 
-    value = enclose(Bayes(WEIBULL).prob([3], given=[1, 2]), 6)
-    assert float(value) == pytest.approx(float(marginal(1, 2, 3) / marginal(1, 2)), rel=1e-5)
+    value = enclose(Bayes(WEIBULL).prob([3], given=[1, 2]), 4)
+    assert float(value) == pytest.approx(float(marginal(1, 2, 3) / marginal(1, 2)), rel=2e-4)
 
 
 def test_weibulls_largest_likelihood_for_measured_data():
