@@ -23,7 +23,7 @@ def listed_weights(found: Likelihood, sample: Sequence[Point], steps: int, regio
     if not (wall and wall.mean is not None and model.is_lattice and len(model.x) == 1 and not region):
         raise UnableError("the sums are not finitely many numbers")
     kink = _size((len(sample) + steps) * wall.mean) - _size(found.summary(sample, region)[1][0])
-    runs = [_letters(found, cell) for (cell,) in model.supports]
+    runs = [_letters(found, cell) for (whole,) in model.supports for cell in _halves(whole)]
     firsts = [next(run) for run in runs]
     least = min(size for size, _, _ in firsts)
     room, letters = kink - steps * least + (1 + abs(kink) + steps * abs(least)) / 10**9, list(firsts)
@@ -44,6 +44,12 @@ def listed_weights(found: Likelihood, sample: Sequence[Point], steps: int, regio
         sizes = {total: parts[0][0] for total, parts in terms.items()}
         masses = {total: sp.Add(*(mass for _, mass in parts)) for total, parts in terms.items()}
     return [Weight((total,), Region(), mass) for total, mass in masses.items()]
+
+
+def _halves(cell: Variable) -> list[Variable]:
+    if is_infinite(cell.lo) and is_infinite(cell.hi):
+        return [Variable.integers(cell.symbol, -sp.oo, -sp.S.One), Variable.integers(cell.symbol, sp.S.Zero, sp.oo)]
+    return [cell]
 
 
 def _size(value: sp.Expr) -> float:

@@ -13,6 +13,7 @@ from snmlsym.exact import (
     Plan,
     Region,
     Variable,
+    is_analytic,
     is_infinite,
     is_zero,
     limit,
@@ -26,6 +27,7 @@ from snmlsym.exact import (
     sign,
     symbols_of,
 )
+from snmlsym.exact.forms import is_finite_sum
 from snmlsym.exact.functions import with_poles_related
 from snmlsym.exact.linear import determinant, solve
 from snmlsym.logic.checker import require_only, rule
@@ -154,6 +156,18 @@ def mean_symbols(model: Model, count: int) -> tuple[sp.Symbol, ...]:
     return tuple(fresh("m" if count == 1 else f"m_{index + 1}", model.symbols) for index in range(count))
 
 
+def _at_inner_end(form: Form, mean: sp.Expr, space: Region, upper: bool) -> Vector:
+    """The mean and a cumulant that is left as a sum, at an end past which the family goes on. Otherwise nothing."""
+    theta, end = space[-1].symbol, space[-1][1 + upper]
+    if is_infinite(end) or not form.cumulant.has(sp.Sum) or any(map(is_finite_sum, form.cumulant.atoms(sp.Sum))):
+        return ()
+    closed = space.replaced(space[-1]._replace(closed=(not upper, upper)))
+    if not all(is_analytic(part, closed) for part in (form.cumulant, *form.natural, 1 / form.natural[0].diff(theta))):
+        return ()
+    values = sp.Tuple(mean, form.cumulant).xreplace({theta: end})
+    return () if values.has(sp.nan, sp.zoo) else tuple(values)
+
+
 @rule("means", "model form information")
 def mean_interval(model: Model, form: Form, information: Information) -> Means:
     """With one parameter and a monotone natural parameter, the mean moves monotonically between its limits."""
@@ -163,7 +177,9 @@ def mean_interval(model: Model, form: Form, information: Information) -> Means:
     ends = []
     for upper, piece in ((False, model.pieces[0][0]), (True, model.pieces[-1][0])):
         end = End(upper, direction if upper else -direction, limit(natural, theta, upper, space), None, None)
-        if not is_infinite(end.natural) and (cumulant := limit(form.cumulant, theta, upper, piece)) is not sp.oo:
+        if values := _at_inner_end(form, mean, space, upper):
+            end = end._replace(mean=values[0], cumulant=values[1])
+        elif not is_infinite(end.natural) and (cumulant := limit(form.cumulant, theta, upper, piece)) is not sp.oo:
             end = end._replace(mean=limit(mean, theta, upper, piece))
             end = end if is_infinite(end.mean) else end._replace(cumulant=cumulant)
         elif is_infinite(end.natural):  # the mean nears the end of the statistic's range, which need not be known

@@ -94,6 +94,8 @@ def capped_maximum(best: sp.Expr, model: Model, form: Form, sample: Sequence[Poi
     """The supremum of exp(η · total - n A), for a sample of n counts that holds symbols."""
     if not ((run := _counts(model, form)) and run.hi is sp.oo and best.has(Peak) and sample[-1][0].free_symbols):
         return best
+    if isinstance(best, sp.Piecewise):  # a wall's own formula falls faster than any cap
+        return sp.Piecewise(*((capped_maximum(part, model, form, sample, total), case) for part, case in best.args))
     n, x = len(sample), run.symbol
     if law := _power_law(model, form, run):  # τ**order exp(-τE) is largest at τ = order / E
         energy = sp.Max(law.side * (law.origin - total[0] / n), 0, evaluate=False)

@@ -139,7 +139,8 @@ class Suprema(Samples):
                 is_edge = not end.clamps and end.mean is not None and end.mean.is_finite  # with no stationary point
                 if is_edge and 0 in sign(mean[0] - end.mean, region):
                     branches.append((self._boundary((end.mean,), length, region), sp.Eq(mean[0], end.mean)))
-            if clamped and self.conjugate is None and symbols_of(mean[0]) and not self.model.is_lattice:
+            may_tie = not self.model.is_lattice or sp.Tuple(*clamped).has(sp.Sum)  # with a wall, for all that balls see
+            if clamped and self.conjugate is None and symbols_of(mean[0]) and may_tie:
                 value = bounded_at_kinks(
                     self.means, self._inner_mean, lambda at: self._inner((at,), length, region), mean[0], length
                 )

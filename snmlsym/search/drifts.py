@@ -46,7 +46,8 @@ def has_cheap_witnesses(model: Model) -> bool:
 
 def with_limits(ledger: Ledger, statements: list[str]) -> Ledger:
     """The ledger with those of the statements that a limit refutes."""
-    for finding in ((members,), (just("moments"), border_members)) if is_full(ledger) else ((curved, curved_members),):
+    full = (members,), (just("moments"), border_members), (partial(members, skipped=1),)  # a symmetry may stop a drift
+    for finding in full if is_full(ledger) else ((curved, curved_members),):
         if (found := extended(ledger, *finding)).get("member") and any(_limits("a", found)):
             return extended(found, tails, *(partial(_limits, statement) for statement in statements))
     return ledger

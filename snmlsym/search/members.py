@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product, repeat
+from itertools import islice, product, repeat
 from typing import Any
 
 import sympy as sp
@@ -23,8 +23,9 @@ from snmlsym.search.tidying import size
 _REACHES = [sp.Rational(1, 2**power) for power in (4, 8, 16, 32)]
 
 
-def members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
-    return (("member", *place) for place in _places(ledger, _REACHES) if is_full(ledger))
+def members(ledger: Ledger, skipped: int = 0) -> Iterator[tuple[Any, ...]]:
+    places = islice(_places(ledger, _REACHES), skipped * len(_REACHES), None)
+    return (("member", *place) for place in places if is_full(ledger))
 
 
 def curved_members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:

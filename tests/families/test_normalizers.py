@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 from flint import acb, arb
 
-from snmlsym import SNML, Bayes, Family, check, enclose, verify
+from snmlsym import SNML, Bayes, Family, check, enclose, shtarkov, verify
 from snmlsym.balls import Capped, RapidSum, precision
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.programs import evaluate
@@ -214,3 +214,20 @@ def test_a_branch_at_a_closed_end_takes_no_closed_form_from_far_away():
     density = sp.Piecewise((sp.exp(-x), (a > 0) & (a < 2)), (sp.exp(-x / mean) / mean, True))
     value = Family(density, {x: PLUS}, {a: "[-1, 2]"}).density.xreplace({a: sp.Integer(2), x: sp.S.Zero})
     assert float(enclose(value, 12)) == pytest.approx(2 / (1 - np.exp(-2)))
+
+
+@pytest.mark.parametrize(
+    ("exponent", "ends"), [("-x^2/(2*t)", (1, 4)), ("-(x - t)^2/2", (0, 2))], ids=["variance", "mean"]
+)
+def test_a_discrete_gaussian_on_a_bounded_range(exponent, ends, initials):
+    """The mean's walls tie with outcomes, and its drift is zero at each integer."""
+    density = f"exp({exponent})/Sum(exp({exponent.replace('x', 'j')}), (j, -oo, oo))"
+    family = Family(density, {"x": "-oo..oo"}, {"t": f"[{ends[0]}, {ends[1]}]"})
+    terms = np.exp(sp.lambdify(sp.symbols("x t"), sp.sympify(exponent))(np.c_[-30:31], np.linspace(*ends, 20_001)))
+    masses = terms / terms.sum(axis=0)
+    assert initials(verify(family)) == "rrrrrr"
+    assert float(shtarkov(family, 1)) == pytest.approx(masses.max(axis=1).sum(), rel=1e-8)
+    assert float(shtarkov(family, 2, [2])) == pytest.approx((masses * masses[32]).max(axis=1).sum(), rel=1e-8)
+    if ends == (1, 4):
+        pairs = sum((masses * row).max(axis=1).sum() for row in masses)
+        assert float(shtarkov(family, 2)) == pytest.approx(pairs, rel=1e-8)
