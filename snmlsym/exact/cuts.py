@@ -5,7 +5,7 @@ Roots only propose cuts. Whatever is concluded on a piece is proved on that piec
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, groupby, repeat
 from operator import itemgetter
 from typing import TypeVar
@@ -195,19 +195,25 @@ def as_piecewise(pieces: list[tuple[Region, sp.Expr]], whole: Region, is_exact: 
         return -sum(variable.is_point and not is_exact for variable in piece), value is sp.nan, value == 0
 
     # SymPy would join neighbours with one value too, but in a normal form that takes exponential time.
-    runs = groupby(sorted(reduce(_joined, pieces[1:], pieces[:1]), key=lambda pair: rank(*pair)), key=itemgetter(1))
+    runs = groupby(
+        sorted(reduce(partial(_joined, is_exact), pieces[1:], pieces[:1]), key=lambda pair: rank(*pair)),
+        key=itemgetter(1),
+    )
     *branches, (last, _) = ((value, sp.Or(*(condition(piece) for piece, _ in run))) for value, run in runs)
     return sp.Piecewise(*branches, (last, True))
 
 
-def _joined(earlier: list[tuple[Region, sp.Expr]], new: tuple[Region, sp.Expr]) -> list[tuple[Region, sp.Expr]]:
+def _joined(
+    is_exact: bool, earlier: list[tuple[Region, sp.Expr]], new: tuple[Region, sp.Expr]
+) -> list[tuple[Region, sp.Expr]]:
     """A piece joins the one before, if a range goes on where that one's ends and one formula serves both."""
     (last, formula), (piece, value) = earlier[-1], new
     differing = [pair for pair in zip(last, piece, strict=True) if pair[0] != pair[1]]
     if len(differing) == 1:
         ((before, after),) = differing
         run = before.integer or after.integer
-        if after.lo - before.hi == int(run):
+        # Where a cut goes to the first piece, a point must stay apart to come first.
+        if after.lo - before.hi == int(run) and (run or is_exact or not (before.is_point or after.is_point)):
             wide = last.replaced(before._replace(hi=after.hi, closed=(before.closed[0], after.closed[1]), integer=run))
             if formula == value or (after.is_point and _gives(formula, value, piece)):
                 return [*earlier[:-1], (wide, formula)]

@@ -125,5 +125,8 @@ class Region(tuple[Variable, ...]):
         point: dict[sp.Symbol, sp.Expr] = {}
         for variable, place in zip(self, places, strict=False):
             value = variable.inside(place).xreplace(point)
-            point[variable.symbol] = sp.floor(value) if variable.integer and place != 0 else value
+            if variable.integer:  # an end is whole, whatever the outer symbols are
+                end = (variable.hi if is_infinite(variable.lo) else variable.lo).xreplace(point)
+                value = end if symbols_of(value) else sp.floor(value)
+            point[variable.symbol] = value
         return point

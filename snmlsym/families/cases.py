@@ -2,28 +2,46 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import combinations
 
 import sympy as sp
 
 from snmlsym.errors import SnmlsymError, UnableError
-from snmlsym.exact import Region, Unsettled, Variable, as_piecewise, cases, is_zero, require_analytic, symbols_of
+from snmlsym.exact import (
+    Region,
+    Unsettled,
+    Variable,
+    as_piecewise,
+    cases,
+    is_zero,
+    require_analytic,
+    resolved,
+    symbols_of,
+)
 from snmlsym.model import Model, Point
 
 Value = Callable[[Region], sp.Expr]
 
 
 def completed(pieces: list[tuple[Region, sp.Expr]], value: Value, model: Model, region: Region) -> sp.Expr:
-    """One formula from open pieces. Where the density jumps, the cuts between them get values of their own."""
-    cuts = []
-    if model.formula.has(sp.Piecewise) or model.atoms:
+    """One formula from open pieces. Where the density jumps, the cuts between them get values of their own.
+
+    So do the corners in which cuts meet, if they have mass or are few.
+    """
+    free = region.without(*model.known.symbols).dimension
+    depth = free if model.atoms or free < 3 else 1
+    whole, cuts = as_piecewise(pieces, region), []
+    for count in range(1, depth + 1) if model.formula.has(sp.Piecewise) or model.atoms else ():
         for piece, formula in pieces:
-            for variable, outer in zip(piece, region, strict=True):
-                if not (variable.has_mass or variable.hi == outer.hi):
-                    point = piece.replaced(Variable.point(variable.symbol, variable.hi))
-                    with suppress(SnmlsymError):  # an outcome of infinite density has no value
-                        if not is_zero((there := value(point)) - formula, point) or formula == 0:
-                            cuts.append((point, there))
-    return as_piecewise([*cuts, *pieces], region)
+            inner = (v for v, outer in zip(piece, region, strict=True) if not (v.has_mass or v.hi == outer.hi))
+            for chosen in combinations(inner, count):
+                point = Region(Variable.point(v.symbol, v.hi) if v in chosen else v for v in piece)
+                with suppress(SnmlsymError):  # an outcome of infinite density has no value
+                    there, known = value(point), formula if count == 1 else resolved(whole, point)
+                    if not is_zero(there - known, point) or (count == 1 and formula == 0):
+                        cuts.append((point, there))
+        whole = as_piecewise([*cuts, *pieces], region)
+    return whole
 
 
 def by_cases(value: Value, model: Model, region: Region) -> sp.Expr:

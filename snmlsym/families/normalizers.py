@@ -8,7 +8,7 @@ import sympy as sp
 
 from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, cases, limit, normal, remembered, require, symbols_of
+from snmlsym.exact import Region, Unsettled, Variable, cases, limit, normal, remembered, require, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases
 from snmlsym.families.convolutions import convolved, filled
@@ -50,8 +50,11 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
     if found.pivot and steps.is_Integer:
         return by_cases(lambda piece: found.normalizer(sample, int(steps), piece, closed), found.model, region)
     if found.form is None and steps != 1:
-        with suppress(UnableError):
+        try:
             return _over_extremes(found, horizon, sample, region)
+        except UnableError as obstacle:
+            if isinstance(obstacle, Unsettled) and symbols_of(obstacle.expr) & set(found.model.known.symbols):
+                raise  # the caller cuts the constants there
     if len(found.model.x) > 1:
         found = likelihood(with_convolution(found.model))
     one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import islice, product
+from itertools import chain, islice, permutations, product, repeat
 from typing import Any
 
 import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
-from snmlsym.exact import is_infinite, is_zero, normal, require_analytic
+from snmlsym.exact import Region, is_zero, normal, require_analytic
 from snmlsym.exact.cuts import each_case
 from snmlsym.exact.linear import determinant
 from snmlsym.logic import Ledger
@@ -170,9 +170,16 @@ def _moving(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     groups, formula = (model.x, model.theta, tuple(second.values())), model.formula.xreplace(second)
     for (cell, _), (space, _) in product(model.cells, model.pieces) if not model.supports else ():
         region = cell.plus(*space.only(model.theta).substituted(second))
-        with suppress(UnableError):
-            for piece, density in each_case(partial(require_analytic, formula), region, sp.flatten(groups)):
-                if density == 0:
-                    free = piece.without(*model.known.symbols)  # a run starts at a whole number, whatever the constants
-                    point = free.sample(sp.Integer(not v.integer or is_infinite(v.lo)) for v in free)
-                    yield "moving_support", *(tuple(map(point.get, symbols)) for symbols in groups)
+        for point in _voids(formula, region, len(model.known), len(cell)):
+            yield "moving_support", *(tuple(map(point.get, symbols)) for symbols in groups)
+
+
+def _voids(formula: sp.Expr, region: Region, known: int, held: int) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+    """Points where the formula is zero. If its cases cannot be found, guesses that set the later variables apart."""
+    try:
+        for piece, density in each_case(partial(require_analytic, formula), region, region.symbols[known:]):
+            if density == 0:
+                yield Region(piece[known:]).sample(repeat(sp.S.One))
+    except UnableError:
+        for near, far in permutations((sp.S.One, sp.Rational(1, 9), sp.Integer(9)), 2):
+            yield Region(region[known:]).sample(chain([near] * (held - known), repeat(far)))

@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.exact import Variable, is_infinite, normal, positive, symbols_of
+from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.linear import combination
 from snmlsym.logic import Ledger
 from snmlsym.logic.mixtures import lengths
@@ -47,7 +48,7 @@ def _lattice_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shap
     """Counts whose variance is m (1 + a m) (1 + b m) at the mean m have a carrier from Lagrange's inversion."""
     model, form, information = map(ledger.get, ("model", "form", "information"))
     (theta,), (mean,), piece, first = model.theta, information.mean, model.pieces[0][0], model.supports[0][0].lo
-    if form.statistic != model.x or not first.is_Integer:
+    if form.statistic != model.x or not is_whole(first, model.known):
         return
     variance, excess = mean.diff(theta) / form.natural[0].diff(theta), mean - first
     if found := combination(normal(variance - excess, piece), [normal(excess**k, piece) for k in (2, 3)], [theta]):

@@ -157,3 +157,13 @@ def test_a_border_between_cases_has_its_own_value():
 
 def test_a_witness_takes_constants_that_allow_the_prefix(initials):
     assert initials(verify(BINOMIAL, given=[7])) == "rrrrrr"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [("exp(-t)*t^(x - k)/(x - k)!", "k..oo", POSITIVE, "1..oo"), ("1/t", "1..t", "k..oo", "2..oo")],
+    ids=["a shifted Poisson count", "a population of k or more"],
+)
+def test_several_steps_ahead_with_a_whole_constant(written):
+    value = shtarkov(family(*written), 7, [3, 5]).subs(k, 2)
+    assert float(value) == pytest.approx(float(shtarkov(family(*written).at(k=2), 7, [3, 5])), rel=1e-12)

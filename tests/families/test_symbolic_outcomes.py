@@ -76,3 +76,12 @@ def test_a_claim_cannot_reach_beyond_its_formulas(scope, function):
 
 def test_a_reversed_integral_is_not_plus_infinity():
     assert claim(lambda: Diverges(sp.Integral(1 / x, (x, 1, 0)))).check().status != "proved"
+
+
+def test_a_corner_between_cuts_has_its_own_value():
+    u, v = sp.symbols("u v")
+    steps = Family("Piecewise((p, x < 1), ((1 - p)/2, True))", {"x": "[0, 2]"}, {"p": "(0, 1)"}, atoms={"x": [1]})
+    assert steps.statistic.subs("x", 1) == steps.statistic.subs("x", 1.5) != steps.statistic.subs("x", 0.5)
+    assert steps.max_likelihood([1, u, v]).subs({u: 1, v: 1}) == sp.Rational(1, 8)
+    widths = Family("Piecewise((3/(4*t), x < t), (1/(4*t), x < 2*t), (0, True))", {"x": "(0, oo)"}, {"t": "{1, 2}"})
+    assert widths.max_likelihood([u, v]).subs({u: 1, v: 1}) == sp.Rational(9, 64)

@@ -124,3 +124,7 @@ def test_several_parameters_on_part_of_their_range_are_not_proved(proved):
 def test_a_gaussian_whose_variance_has_a_floor():
     family = Family("exp(-(x - m)**2/(2*v))/sqrt(2*pi*v)", {"x": R}, {"m": R, "v": "[1, oo)"})
     assert {verdict.status for verdict in verify(family).values()} == {"refuted"}
+
+
+def test_an_end_that_cannot_be_solved_for_the_parameter_moves_too():
+    assert statuses("1/(m + exp(m))", "(0, m + exp(m))", P)[2:4] == "ii"
