@@ -10,7 +10,7 @@ import sympy as sp
 from snmlsym.balls import compare
 from snmlsym.exact import NONNEGATIVE, Region, Variable, normal, require, sign, supremum, symbols_of
 from snmlsym.exact.forms import extreme
-from snmlsym.model.model import inside
+from snmlsym.model.ranges import inside
 
 MOST_DEGREE = 14  # of a score's numerator, which does not grow with the sample
 

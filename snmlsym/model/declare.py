@@ -12,9 +12,9 @@ from snmlsym.errors import InputError, LimitError
 from snmlsym.exact import Region, is_analytic, sign
 from snmlsym.model.definitions import defined
 from snmlsym.model.integrators import Integrator, unevaluated
-from snmlsym.model.model import Declarations, Model, fresh, inside
+from snmlsym.model.model import Declarations, Model, fresh
 from snmlsym.model.normalizers import with_closed_forms, with_open_normalizer
-from snmlsym.model.ranges import ranges
+from snmlsym.model.ranges import inside, ranges
 from snmlsym.model.strides import Stride, needs_index, without_gaps
 from snmlsym.text import exact, plain, read_condition, read_expression, read_set
 

@@ -25,7 +25,17 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
-from snmlsym.model.ranges import EMPTY, constrained, membership, products, ranges
+from snmlsym.model.ranges import (
+    EMPTY,
+    constrained,
+    enumerated,
+    inside,
+    membership,
+    products,
+    ranges,
+    settled_inside,
+    spread,
+)
 from snmlsym.model.strides import Stride
 from snmlsym.text import plain
 
@@ -114,7 +124,7 @@ class Model:
         """Its ranges, with a short run as points unless those would multiply."""
         most = {1: MOST_LISTED, 2: FEW_POINTS}.get(len(self.theta), 0)
         most = min(most, FEW_POINTS) if any(outcomes.has(theta) for _, outcomes in self.support) else most
-        return [piece for part in ranges(theta, members, self.known) for piece in _spread(part, most)]
+        return [piece for part in ranges(theta, members, self.known) for piece in spread(part, most)]
 
     @cached_property
     def spaces(self) -> list[Region]:
@@ -158,9 +168,9 @@ class Model:
         """Disjoint sets of outcomes, free of the parameters, that together hold every support."""
         choices = []
         for symbol, members in self.support:
-            parts = [piece for part in ranges(symbol, members) for piece in _spread(self._widened(part))]
+            parts = [piece for part in ranges(symbol, members) for piece in spread(self._widened(part))]
             choices.append([Variable.point(symbol, atom) for atom in dict(self.atoms).get(symbol, ())] + parts)
-        regions = [piece for region in products(choices, Region()) for piece in _enumerated(region)]
+        regions = [piece for region in products(choices, Region()) for piece in enumerated(region)]
         for region in regions:
             whole = self.known.plus(*region)
             for _, lo, hi, _, integer in region:
@@ -333,51 +343,3 @@ class Model:
     def declared_support(self) -> Declarations:
         sets = {one.index: (one.outcome, one.members) for one in self.strides}
         return tuple(sets.get(x) or (x, self.in_outcomes(members)) for x, members in self.support)
-
-
-def inside(variables: Iterable[Variable], point: dict[sp.Symbol, sp.Expr], region: Region) -> bool | None:
-    """Whether the point, whose values may hold symbols of the region, lies in the ranges."""
-    certain = True
-    for symbol, lo, hi, closed, integer in variables:
-        value = point[symbol]
-        for gap, attained in zip((value - lo.xreplace(point), hi.xreplace(point) - value), closed, strict=True):
-            signs, allowed = sign(gap, region), {0, 1} if attained else {1}
-            if signs.isdisjoint(allowed):
-                return False
-            certain &= signs <= allowed
-        if integer and not is_whole(value, region):
-            if not symbols_of(value):
-                return False
-            certain = False
-    return True if certain else None
-
-
-def settled_inside(variables: Region, point: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
-    """`inside`, or `Unsettled` for the first end on whose side that depends."""
-    answer = inside(variables, point, region)
-    for symbol, lo, hi, closed, _ in variables if answer is None else ():
-        for gap, attained in zip((symbol - lo, hi - symbol), closed, strict=True):
-            settled(gap.xreplace(point), region, strict=not attained)
-    require(answer is not None, "an outcome could not be placed")
-    return bool(answer)
-
-
-def _spread(variable: Variable, most: int = FEW_POINTS) -> list[Variable]:
-    count = variable.hi - variable.lo
-    if variable.integer and variable.lo.is_Integer and count.is_Integer and count < most:
-        return [Variable.point(variable.symbol, variable.lo + step) for step in range(count + 1)]
-    return [variable]
-
-
-def _enumerated(region: Region) -> list[Region]:
-    """The region with earlier points put into later ranges, as for a multinomial's counts."""
-    if not region:
-        return [region]
-    first, rest = region[0], Region(region[1:])
-    found = []
-    for part in _spread(first):
-        later = rest.substituted({part.symbol: part.lo}) if part.is_point else rest
-        # An interval that has shrunk to a point has no mass.
-        if all(old.has_mass or not new.is_point for old, new in zip(rest, later, strict=True)):
-            found += [Region((part, *others)) for others in _enumerated(later)]
-    return found

@@ -1,4 +1,4 @@
-"""SymPy sets and constraints as ranges of variables."""
+"""SymPy sets and constraints as ranges of variables, and the points that lie in them."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -7,8 +7,9 @@ from itertools import islice, pairwise, permutations, product, repeat
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import NONNEGATIVE, Region, Variable, is_infinite, normal, settled, sign, symbols_of, truth
-from snmlsym.exact.forms import extreme
+from snmlsym.exact import NONNEGATIVE, Region, Variable, is_infinite, normal, require, settled, sign, symbols_of, truth
+from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.forms import FEW_POINTS, extreme
 from snmlsym.exact.polynomials import as_polynomials
 from snmlsym.exact.signs import is_real
 from snmlsym.text import plain
@@ -61,6 +62,54 @@ def membership(variable: Variable, ends: tuple[bool, bool] = (True, True)) -> sp
     symbol, lo, hi, closed, _ = variable
     sides = (symbol >= lo if closed[0] else symbol > lo, symbol <= hi if closed[1] else symbol < hi)
     return sp.And(*(side for side, chosen in zip(sides, ends, strict=True) if chosen))
+
+
+def inside(variables: Iterable[Variable], point: dict[sp.Symbol, sp.Expr], region: Region) -> bool | None:
+    """Whether the point, whose values may hold symbols of the region, lies in the ranges."""
+    certain = True
+    for symbol, lo, hi, closed, integer in variables:
+        value = point[symbol]
+        for gap, attained in zip((value - lo.xreplace(point), hi.xreplace(point) - value), closed, strict=True):
+            signs, allowed = sign(gap, region), {0, 1} if attained else {1}
+            if signs.isdisjoint(allowed):
+                return False
+            certain &= signs <= allowed
+        if integer and not is_whole(value, region):
+            if not symbols_of(value):
+                return False
+            certain = False
+    return True if certain else None
+
+
+def settled_inside(variables: Region, point: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
+    """`inside`, or `Unsettled` for the first end on whose side that depends."""
+    answer = inside(variables, point, region)
+    for symbol, lo, hi, closed, _ in variables if answer is None else ():
+        for gap, attained in zip((symbol - lo, hi - symbol), closed, strict=True):
+            settled(gap.xreplace(point), region, strict=not attained)
+    require(answer is not None, "an outcome could not be placed")
+    return bool(answer)
+
+
+def spread(variable: Variable, most: int = FEW_POINTS) -> list[Variable]:
+    count = variable.hi - variable.lo
+    if variable.integer and variable.lo.is_Integer and count.is_Integer and count < most:
+        return [Variable.point(variable.symbol, variable.lo + step) for step in range(count + 1)]
+    return [variable]
+
+
+def enumerated(region: Region) -> list[Region]:
+    """The region with earlier points put into later ranges, as for a multinomial's counts."""
+    if not region:
+        return [region]
+    first, rest = region[0], Region(region[1:])
+    found = []
+    for part in spread(first):
+        later = rest.substituted({part.symbol: part.lo}) if part.is_point else rest
+        # An interval that has shrunk to a point has no mass.
+        if all(old.has_mass or not new.is_point for old, new in zip(rest, later, strict=True)):
+            found += [Region((part, *others)) for others in enumerated(later)]
+    return found
 
 
 def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -> Region:
@@ -164,5 +213,5 @@ def _bounds(gap: sp.Expr, symbol: sp.Symbol, region: Region) -> list[tuple[int, 
     square = middle**2 - parts[0] / parts[2]
     if settled(square, region, strict=True) < 0 or (side > 0 and sign(symbol - middle, region) != {1}):
         raise UnableError("a constraint leaves two intervals")
-    spread = normal(sp.sqrt(square), region)
-    return [(1, middle + spread)] if side > 0 else [(1, middle - spread), (-1, middle + spread)]
+    reach = normal(sp.sqrt(square), region)
+    return [(1, middle + reach)] if side > 0 else [(1, middle - reach), (-1, middle + reach)]

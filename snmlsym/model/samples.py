@@ -19,7 +19,8 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.floats import rough
 from snmlsym.exact.large import power
-from snmlsym.model.model import Model, Point, inside, settled_inside
+from snmlsym.model.model import Model, Point
+from snmlsym.model.ranges import inside, settled_inside
 from snmlsym.model.structure import Convolution, Face, Form, Information, Means, Vector
 from snmlsym.text import plain
 from snmlsym.text.abridged import Abridged

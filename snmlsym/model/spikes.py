@@ -7,7 +7,8 @@ import sympy as sp
 
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_analytic, limit, resolved, roots
-from snmlsym.model.model import Model, Point, inside
+from snmlsym.model.model import Model, Point
+from snmlsym.model.ranges import inside
 from snmlsym.model.structure import Form
 
 

@@ -32,7 +32,8 @@ from snmlsym.exact import (
 from snmlsym.exact.floats import rough
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.exact.polynomials import terms
-from snmlsym.model.model import Model, inside
+from snmlsym.model.model import Model
+from snmlsym.model.ranges import inside
 from snmlsym.model.structure import Form, Means, Vector
 
 

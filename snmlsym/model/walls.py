@@ -6,7 +6,8 @@ import sympy as sp
 
 from snmlsym.balls import Between, Capped
 from snmlsym.exact import Region, is_analytic, remembered, require, settled, symbols_of
-from snmlsym.model.model import Model, inside
+from snmlsym.model.model import Model
+from snmlsym.model.ranges import inside
 from snmlsym.model.structure import End, Face, Form, Means, Vector
 
 NEAR = sp.Rational(1, 32)  # the share of the edge within which only bounds are used; their gap falls as its cube
