@@ -106,6 +106,7 @@ def test_a_least_support_keeps_snml_exchangeable(initials):
         ("a*m^a/x^(a+1)", {"x": "[m,oo)"}, {"a": "(1,oo)", "m": PLUS}),
     ],
 )
+@pytest.mark.slow
 def test_other_restrictions_of_a_moving_support_do_not(declaration, initials):
     assert initials(verify(Family(*declaration))) == "rriiri"
 

@@ -87,6 +87,7 @@ def test_verdicts_and_values(name):
     ],
     ids=["Pólya-Aeppli", "Hermite", "Delaporte", "harmonic", "Fibonacci"],
 )
+@pytest.mark.slow
 def test_a_carrier_that_is_a_sum_up_to_the_outcome(typed, support, top, values, tmp_path):
     family = Family(typed, {"x": support}, {"q": f"(0,{top})"})
     verify(family).write_certificate(tmp_path / "report.json")
@@ -134,10 +135,12 @@ def test_a_sign_that_changes_at_the_origin_without_a_formula_for_the_root():
     ],
     ids=["Poisson from 10 on", "Stirling", "two-sided geometric", "Zipf-Mandelbrot", "Mallows", "no 1", "cut-off"],
 )
+@pytest.mark.slow
 def test_further_refutations(typed, support, parameters, initials):
     assert initials(verify(Family(typed, {"x": support}, parameters))) == "rrrrrr"
 
 
+@pytest.mark.slow
 def test_two_classes_with_one_variance(initials):
     """The family is curved with no mean curvature, and the class's own statistic does not move with x."""
     typed, line = "exp(-(x-a*y-b*(1-y))^2/(2*v))/(2*sqrt(2*pi*v))", "(-oo,oo)"

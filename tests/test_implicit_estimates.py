@@ -109,6 +109,7 @@ def test_inverse_gaussian_two_steps_ahead():
 
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "hyperbolic secant"])
+@pytest.mark.slow
 def test_all_six_are_refuted(name):
     report = verify(FAMILIES[name], timeout=None)
     assert [report[label].status for label in "abcdef"] == ["refuted"] * 6

@@ -21,6 +21,7 @@ ROWS = {
 
 
 @pytest.mark.parametrize("name", ROWS)
+@pytest.mark.slow
 def test_verdicts_and_values(name, tmp_path):
     family, values = Family(*ROWS[name][0]), ROWS[name][1]
     verify(family).write_certificate(tmp_path / "report.json")

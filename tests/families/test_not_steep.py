@@ -23,6 +23,7 @@ INVERSE_GAUSSIAN = Family("exp(-t*x - 1/x)/(2*t*x^3*besselk(2, 2*sqrt(t)))", {"x
 
 
 @pytest.mark.parametrize("family", [PARETO, POLYLOGARITHM])
+@pytest.mark.slow
 def test_all_six_are_refuted(family):
     report = verify(family, timeout=None)
     assert [report[label].status for label in "abcdef"] == ["refuted"] * 6

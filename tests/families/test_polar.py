@@ -21,6 +21,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_a_prediction_and_the_verdicts(name):
     family, variance, centre, least, most = CASES[name]
 

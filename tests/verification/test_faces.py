@@ -69,6 +69,7 @@ def test_a_face_needs_the_right_estimate_and_coordinate():
             before.after(rule, stages, *forged, plans)
 
 
+@pytest.mark.slow
 def test_all_six_are_refuted():
     report = verify(FAMILY, [2, 5, 3], timeout=180)
     assert {verdict.status for verdict in report.values()} == {"refuted"}

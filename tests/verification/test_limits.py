@@ -79,6 +79,7 @@ def assert_near(ledger, label, expected):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.slow
 def test_several_parameters_without_an_estimate(name, initials):
     report = verify(FAMILIES[name])
     assert initials(report) == "rrrrrr" and report["full_rank"].status == "proved"

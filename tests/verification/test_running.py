@@ -51,6 +51,7 @@ def test_the_settings_of_the_caller_neither_matter_nor_change(monkeypatch):
     assert (flint.ctx.prec, mpmath.mp.prec, sys.get_int_max_str_digits()) == (5, 7, limit)
 
 
+@pytest.mark.slow
 def test_the_hash_seed_does_not_matter(tmp_path):
     program = (
         "import sys; from snmlsym import families, verify\n"
