@@ -30,18 +30,18 @@ def completed(pieces: list[tuple[Region, sp.Expr]], value: Value, model: Model, 
     """
     free = region.without(*model.known.symbols).dimension
     depth = free if model.atoms or free < 3 else 1
-    whole, cuts = as_piecewise(pieces, region), []
+    cuts: list[tuple[Region, sp.Expr]] = []
     for count in range(1, depth + 1) if model.formula.has(sp.Piecewise) or model.atoms else ():
+        whole = as_piecewise([*cuts, *pieces], region) if count > 1 else None
         for piece, formula in pieces:
             inner = (v for v, outer in zip(piece, region, strict=True) if not (v.has_mass or v.hi == outer.hi))
             for chosen in combinations(inner, count):
                 point = Region(Variable.point(v.symbol, v.hi) if v in chosen else v for v in piece)
                 with suppress(SnmlsymError):  # an outcome of infinite density has no value
-                    there, known = value(point), formula if count == 1 else resolved(whole, point)
+                    there, known = value(point), formula if whole is None else resolved(whole, point)
                     if not is_zero(there - known, point) or (count == 1 and formula == 0):
                         cuts.append((point, there))
-        whole = as_piecewise([*cuts, *pieces], region)
-    return whole
+    return as_piecewise([*cuts, *pieces], region)
 
 
 def by_cases(value: Value, model: Model, region: Region) -> sp.Expr:

@@ -48,12 +48,13 @@ def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Exp
 
 def _zeta_tail(total: sp.Expr) -> sp.Expr:
     """zeta(s) less its first terms is Hurwitz's, which is seen to be positive."""
-    for zeta in (term for term in total.args if isinstance(term, sp.zeta) and len(term.args) == 1):
-        (s,), start = zeta.args, 1
-        while -(sp.Integer(start) ** -s) in total.args:
-            total, start = total + sp.Integer(start) ** -s, start + 1
-        return total if start == 1 else total - zeta + sp.zeta(s, start)
-    return total
+    zeta = next((term for term in total.args if isinstance(term, sp.zeta) and len(term.args) == 1), None)
+    if zeta is None:
+        return total
+    (s,), start = zeta.args, 1
+    while -(sp.Integer(start) ** -s) in total.args:
+        total, start = total + sp.Integer(start) ** -s, start + 1
+    return total if start == 1 else total - zeta + sp.zeta(s, start)
 
 
 def defined(formula: sp.Expr, declared: Region) -> sp.Expr:

@@ -160,7 +160,8 @@ class Suprema(Samples):
         if not (form and len(form.natural) == 1 and self.model.is_listed):
             return None
         lines = [space.pin(sp.Tuple(*form.natural, form.cumulant)) for space in self.model.spaces]
-        lines.sort(key=lambda line: rough(line[0].xreplace(known.sample(repeat(sp.S.One))), {}))
+        somewhere = known.sample(repeat(sp.S.One))
+        lines.sort(key=lambda line: rough(line[0].xreplace(somewhere), {}))
         with suppress(UnableError):
             lines = [tuple(normal(require_analytic(part, known), known) for part in line) for line in lines]
             steps = [(high[0] - low[0], high[1] - low[1]) for low, high in pairwise(lines)]

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import combinations, islice, pairwise
 
 import sympy as sp
@@ -187,12 +186,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
         plain.insert(len(prefix) == 1 or not found.pivot, (longer, *plain[0][1:]))
     if found.form is None and found.model.is_listed and not found.model.is_lattice:  # plain outcomes lie on kinks
         points = [moved for point in outcomes(found.model) for moved in beside(found.model, point, (1, -2), 5)]
-        aimed += [(prefix, *pair) for pair in pairwise(points) if all(map(partial(_is_outcome, found), pair))]
+        aimed += [(prefix, *pair) for pair in pairwise(points) if all(found.model.contains(p, Region()) for p in pair)]
     return [*_around_pivot(found, given or ()), *plain[:1], *aimed, *plain[1:]]
-
-
-def _is_outcome(found: Likelihood, point: Point) -> bool:
-    return bool(found.model.contains(point, Region()))
 
 
 def _around_pivot(found: Likelihood, given: Sample) -> Iterator[tuple[Sample, Point, Point]]:
@@ -209,14 +204,15 @@ def _around_pivot(found: Likelihood, given: Sample) -> Iterator[tuple[Sample, Po
 def _off_walls(found: Likelihood, given: Sample) -> Sample:
     """If a wall holds the quantile, the prefix goes on with outcomes inside the range until it is one of them."""
     pivot = found.pivot
-    if not (given and pivot and len(pivot.masses) == 2 and (span := found.model.space.variable(pivot.theta))):
+    if not (given and pivot and len(pivot.masses) == 2):
         return given
+    span = found.model.space.variable(pivot.theta)
     near, far = (pivot.place.xreplace({pivot.theta: span.inside(place)}) for place in (sp.S.Half, sp.Integer(2)))
     values = [rough(x, {}) for (x,) in given]
+    walls = [(side, rough(pivot.place.xreplace({pivot.theta: end}), {})) for side, end in pivot.walls.items()]
 
     def is_held(count: int) -> bool:
         quantile = sorted([*values, *[rough(near, {})] * count])[pivot.rank(len(values) + count) - 1]
-        walls = ((side, rough(pivot.place.xreplace({pivot.theta: end}), {})) for side, end in pivot.walls.items())
         return any(side * (quantile - wall) >= 0 for side, wall in walls)
 
     count = bisect_left(range(MOST_GROWTH * len(given)), True, key=lambda count: not is_held(count))
