@@ -1,8 +1,9 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import carriers, drifts, gumbel, mixtures, peaks, rapid, tilts, waves  # noqa: F401  (they add their rules)
+from . import carriers, drifts, gumbel, mixtures, peaks, rapid, spheres, tilts, waves  # noqa: F401  (they add rules)
 from .enclosure import compare, decimal, enclose, sign_on_box
 from .nodes import (
+    BetaNormalizer,
     Between,
     Capped,
     CertifiedIntegral,
@@ -15,6 +16,7 @@ from .nodes import (
     Normalizer,
     Peak,
     RapidSum,
+    SphereNormalizer,
     TiltedMarginal,
     TiltedNormalizer,
     WalledNormalizer,
@@ -29,6 +31,7 @@ from .ranges import diverges, is_dear
 from .working import precision
 
 __all__ = [
+    "BetaNormalizer",
     "Between",
     "Capped",
     "CertifiedIntegral",
@@ -41,6 +44,7 @@ __all__ = [
     "LowerGamma",
     "Peak",
     "RapidSum",
+    "SphereNormalizer",
     "TiltedMarginal",
     "TiltedNormalizer",
     "WalledNormalizer",

@@ -29,6 +29,7 @@ FEW_BITS, MOST_BITS = 28, 112
 SPARE_BITS = 10  # for adding up the errors of all cells, and for the bounds beyond them
 EFFORTS = 1, 1.4, 2, 2.8
 MOST_DEGREE = 400
+INEXACT = "In this family, NML several steps ahead needs each outcome as one exact number."
 
 
 def _mixed(curve: Curve, goal: int, effort: float) -> arb:

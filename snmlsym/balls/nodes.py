@@ -235,6 +235,20 @@ class TiltedMarginal(Normalizer):
     """With such data, the value is vouched to be Jeffreys' marginal of the first `given` outcomes instead."""
 
 
+class BetaNormalizer(Normalizer):
+    """The same with the data `(alpha, beta, ends, total, given, length)`, and `carrier` as a plain factor.
+
+    The family is exp(ηu) over its mean under a beta distribution, against that distribution, for η between the `ends`.
+    """
+
+
+class SphereNormalizer(Normalizer):
+    """The same with the data `(dimension, square, given, length)`, where the prefix's sum has that squared length.
+
+    The family is exp(η · u) over its mean under the uniform distribution on the unit sphere, for all vectors η.
+    """
+
+
 class Drift(_Real):
     """`Drift(statistic, Lambda(θ, (A, *η)), parameter, reach)` is ∇c · (statistic - mean), for the c of `drifts.py`.
 

@@ -15,7 +15,7 @@ from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 from ..errors import UnableError
 from .curves import Curve, Member, number
 from .decay import largest_wave
-from .mixtures import MOST_BITS, filled_in
+from .mixtures import INEXACT, MOST_BITS, filled_in
 from .nodes import Normalizer, WalledNormalizer
 from .programs import RULES, Point, evaluate, formula
 from .quadrature import GUARD, Part, Quadrature, attempt, magnitude
@@ -168,7 +168,7 @@ def _walled(node: WalledNormalizer, point: Point, exact: bool) -> Value:
     """A mixture is quicker, where the walls do not matter."""
     (value, carrier, symbolic), goal = node.args, min(ctx.prec - GUARD, MOST_BITS)
     if (whole := filled_in(symbolic, point)) is None:
-        raise UnableError("In this family, NML several steps ahead needs each outcome as one exact number.")
+        raise UnableError(INEXACT)
     *data, walls, spectrum = whole
     with suppress(UnableError):
         best = evaluate(Normalizer(value, carrier, symbolic[:-2]), point, exact)

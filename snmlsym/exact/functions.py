@@ -173,7 +173,8 @@ def _reflected(expr: sp.Expr) -> sp.Expr:
 
 
 def with_angles_apart(expr: sp.Expr) -> sp.Expr:
-    return expr.xreplace({part: sp.expand_trig(part) for part in expr.atoms(*CIRCULAR) if part.args[0].is_Add})
+    angles = {part: sp.expand_mul(part.args[0]) for part in expr.atoms(*CIRCULAR)}
+    return expr.xreplace({part: sp.expand_trig(part.func(angle)) for part, angle in angles.items() if angle.is_Add})
 
 
 def _by_tangents(expr: sp.Expr) -> sp.Expr:

@@ -6,9 +6,10 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.display import Shown
-from snmlsym.errors import InputError, UnableError
+from snmlsym.errors import InputError, NormalizationError, UnableError
 from snmlsym.logic import Ledger
 from snmlsym.model import Form, Information, Likelihood, Model, Vector
+from snmlsym.model.periods import endless, wound
 from snmlsym.search.analysis import analysis, likelihood, missing
 from snmlsym.search.coordinates import coordinates
 from snmlsym.search.forms import hull
@@ -70,14 +71,19 @@ class Derived(Shown):
     @cached_property
     def _likelihood(self) -> Likelihood:
         """In the parameters that serve best, which need not be the user's."""
-        return likelihood(self._established("density", coordinates(self.model)[1]))
+        return likelihood(self._established("density", coordinates(wound(self.model))[1]))
 
     def _mixed(self, prior: sp.Expr | None) -> tuple[Likelihood, sp.Expr]:
         """A prior, where None is Jeffreys', and the likelihood in its parameters."""
         if prior is not None:
             return likelihood(self._established("density")), prior
-        model = self._likelihood.model
-        return self._likelihood, model.sheets * self._established("information", model).get("information").jeffreys
+        if theta := endless(self.model):
+            raise NormalizationError(
+                f"Jeffreys' posterior is never proper, since the density is periodic in {theta}. "
+                "Give that parameter one period, or give `Bayes` a prior."
+            )
+        ledger = self._established("information", model := coordinates(self.model)[1])
+        return likelihood(self._established("density", model)), model.sheets * ledger.get("information").jeffreys
 
     @property
     def _form(self) -> Form:

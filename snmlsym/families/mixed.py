@@ -22,6 +22,7 @@ from snmlsym.exact import (
     settled,
 )
 from snmlsym.exact.normalizers import INDEX
+from snmlsym.families.confluent import as_beta
 from snmlsym.families.laplace import natural_transform
 from snmlsym.model import Form, Likelihood, Point, Vector, fresh
 from snmlsym.model.slabs import own_naturals
@@ -48,7 +49,8 @@ def by_mixture(found: Likelihood, sample: Sequence[Point], steps: int, region: R
                 return Normalizer(
                     value, carrier, _profile(found, form, kept, other, before, len(sample), steps, region)
                 )
-    return marked(found, value, sample, steps, region)
+    general = marked(found, value, sample, steps, region)
+    return as_beta(found, general or value, sample, steps, region) or general
 
 
 def marked(found: Likelihood, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:

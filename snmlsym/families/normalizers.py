@@ -17,6 +17,7 @@ from snmlsym.families.listing import listed_weights
 from snmlsym.families.mixed import by_mixture, marked
 from snmlsym.families.presumptions import presume
 from snmlsym.families.saddles import over_spread, saddle_weight
+from snmlsym.families.spheres import sphere
 from snmlsym.families.splitting import split_weights
 from snmlsym.families.values import marginal, maximum
 from snmlsym.logic.mixtures import Mixture
@@ -47,6 +48,8 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
         total = marginal(found, sample, mixture.prior, region)
         return total if total is sp.oo else total / mixture.at(horizon)
+    if sample and steps.is_Integer and steps * len(found.model.x) > 1 and (shape := sphere(found)):
+        return shape.normalizer(sample, int(steps), region)
     if found.pivot and steps.is_Integer:
         return by_cases(lambda piece: found.normalizer(sample, int(steps), piece, closed), found.model, region)
     if found.form is None and steps != 1:
@@ -67,7 +70,9 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         return value
     most = 1 if one_step.has(Peak) else MOST_NESTED_STEPS  # nested integrals of a `Peak` are out of reach
     if steps in range(most + 1):
-        return _nested(found, sample, int(steps), region)
+        value = _nested(found, sample, int(steps), region)
+        is_hard = value.has(Peak) and value.has(sp.Integral)  # a wall held the estimate for one step only
+        return (is_hard and by_mixture(found, sample, int(steps), region)) or value
     if steps.is_Integer and (value := by_mixture(found, sample, int(steps), region)):
         return value
     if not steps.is_Integer:

@@ -9,6 +9,7 @@ from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_infinite, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases, completed
+from snmlsym.families.spheres import sphere
 from snmlsym.families.sums import Sums, sums
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
 from snmlsym.model.integrators import added
@@ -47,6 +48,8 @@ def maximum(found: Likelihood, sample: Sequence[Point], region: Region) -> sp.Ex
     symbols = region.symbols[len(found.model.known) :]
     if symbols and found.conjugate is not None:
         return found.maximum(sample, region, Effort.BRANCHING)
+    if sample and len(found.model.theta) > 2 and (shape := sphere(found)):
+        return shape.maximum(sample, region)
     mixture = with_mixture(found.model).get("mixture") if found.form and found.conjugate is None else None
     if mixture and len(sample) >= mixture.least:  # the marginal may have a closed form although the estimate has none
         total = found.marginal(sample, mixture.prior, region, partial(closed, hints=found.hints))
@@ -68,6 +71,9 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
     if mixture and len(sample) >= mixture.least and (scale := prior / mixture.prior).is_Rational:
         constant = substituted(mixture.constant, {mixture.length: sp.Integer(len(sample))})
         return scale * constant * maximum(found, sample, region)
+    is_jeffreys = found.information and prior == found.information.jeffreys
+    if is_jeffreys and len(found.model.theta) > 2 and (shape := sphere(found)):
+        return shape.jeffreys_marginal(sample, region)
     numbers = sp.Tuple(*(value for point in set(sample) for value in point)).atoms(sp.Integer)
     if (len(sample) > MANY_OUTCOMES or max(map(abs, numbers), default=0) > LARGE_COUNT) and found.conjugate is not None:
         carrier, total = found.summary(sample, region)

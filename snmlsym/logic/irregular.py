@@ -18,6 +18,7 @@ from snmlsym.exact import (
 from snmlsym.exact.polynomials import Ring, factors
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.model import Model, Point, Vector, inside
+from snmlsym.model.periods import endless
 
 MOST_ORDER = 4
 
@@ -152,3 +153,15 @@ def meaningless_d(reason: str) -> Conclusion:
 @rule("f", "no_information")
 def meaningless_f(reason: str) -> Conclusion:
     return Conclusion("inapplicable", reason)
+
+
+@rule("d", "model density")
+def endless_d(model: Model, _: bool) -> Conclusion:
+    """A periodic likelihood has an infinite integral against a periodic prior."""
+    require((theta := endless(model)) is not None, "no parameter has infinitely many periods")
+    return Conclusion("inapplicable", f"the density is periodic in {theta}, so Jeffreys' posterior is never proper")
+
+
+@rule("f", "model density")
+def endless_f(model: Model, density: bool) -> Conclusion:
+    return endless_d(model, density)

@@ -13,6 +13,7 @@ from snmlsym.exact.polynomials import terms
 from snmlsym.logic import Ledger, Step
 from snmlsym.logic.coordinates import images
 from snmlsym.model import Form, Model, fresh, inside
+from snmlsym.model.periods import periods
 from snmlsym.model.ranges import ranges
 from snmlsym.search.analysis import analysis, basics
 from snmlsym.search.forms import forms
@@ -36,7 +37,7 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))
         if may_trade and (traded := _trade(model)) and not _is_hindrance(model, traded.get("model")):
             options.insert(0, _filled(traded))
-    for ledger in (*_polar(declared), *options[:-1], *_unfolded(declared), filled):
+    for ledger in (*_polar(declared), *_in_radians(declared), *options[:-1], *_unfolded(declared), filled):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
             if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
@@ -84,6 +85,17 @@ def _polar(ledger: Ledger) -> Iterator[Ledger]:
                 yield ledger.after(
                     "polar", (a, b), new, density.xreplace({a: radius * sp.cos(angle), b: radius * sp.sin(angle)})
                 )
+
+
+def _in_radians(ledger: Ledger) -> Iterator[Ledger]:
+    """An angle in degrees or hours, or that of an axis, takes another length than 2π to go round."""
+    model = ledger.get("model")
+    for theta, period in periods(model) if len(model.theta) > 1 else ():
+        if theta.hi - theta.lo == period != 2 * sp.pi:
+            new, speed = fresh("phi", model.symbols), 2 * sp.pi / period
+            density = model.density.xreplace({theta.symbol: new / speed})
+            with suppress(CheckError):
+                yield ledger.after("trade", theta.symbol, new, speed * theta.symbol, density, model.support)
 
 
 def _unfolded(ledger: Ledger) -> Iterator[Ledger]:

@@ -76,7 +76,8 @@ def _separated(model: Model, cell: Cell) -> tuple[sp.Expr, list[tuple[sp.Expr, s
     """Factors free of the parameters, and the rest of the logarithm as products of a(parameters) and b(outcome)."""
     density = resolved(cell.density, cell.region)
     waves = density.atoms(*CIRCULAR) | {part for part in density.atoms(sp.cosh, sp.sinh) if part.has(*model.theta)}
-    density = density.xreplace({part: sp.expand_trig(part) for part in waves if symbols_of(part) & set(model.x)})
+    moving = (part for part in waves if symbols_of(part) & set(model.x))
+    density = density.xreplace({part: sp.expand_trig(part.func(sp.expand_mul(part.args[0]))) for part in moving})
     carrier, rest = density.as_independent(*model.theta, as_Add=False)
     if carrier.could_extract_minus_sign() and sign(carrier, cell.region) == {-1}:
         carrier, rest = -carrier, -rest

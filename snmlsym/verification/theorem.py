@@ -77,7 +77,7 @@ def verify(family: Family, given: Any = None, timeout: float | None = 60) -> Rep
 
 
 def _without_meaning(ledger: Ledger) -> Ledger:
-    return extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"))
+    return extended(ledger, *(just(f"meaningless_{label}") for label in "cdf"), just("endless_d"), just("endless_f"))
 
 
 class _Search:

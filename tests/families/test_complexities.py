@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import NML, Family, enclose, shtarkov
-from snmlsym.balls import CertifiedSum, LowerGamma, precision
+from snmlsym.balls import CertifiedSum, LowerGamma, WalledNormalizer, precision
 from snmlsym.balls.decay import largest_wave
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region
@@ -107,7 +107,9 @@ def test_incomplete_integrals_at_half_orders(a, b):
 
 def test_waves_against_a_fourier_integral():
     """The density of the estimate and the chances of the two walls, each by inverting the characteristic function."""
-    close(shtarkov(Family(*VON_MISES, {"t": "[0, 5]"}), 40), "5.79521750385719559656689")
+    value = shtarkov(Family(*VON_MISES, {"t": "[0, 5]"}), 40)
+    for method in value, *value.atoms(WalledNormalizer):
+        close(method, "5.79521750385719559656689")
 
 
 @settings(max_examples=4, deadline=None, derandomize=True, database=None)
@@ -130,7 +132,7 @@ def test_the_bound_on_waves_takes_no_mass_from_outside_the_support(start):
 
 def test_waves_with_one_wall_make_a_prediction():
     """Two orders of a sample have one joint at the horizon, and the prediction is the ratio of two normalizers."""
-    strategy = NML(Family(*VON_MISES, {"t": POSITIVE}), horizon=25)
+    strategy = NML(Family("exp(-t*cosh(x))/(2*besselk(0, t))", {"x": LINE}, {"t": "[1/2, oo)"}), horizon=25)
     prediction = strategy.predict(given=[1, 2])
     with precision(80):
         value = enclose(prediction.subs(*prediction.free_symbols, R(1, 2)), 5)

@@ -1,0 +1,149 @@
+"""NML several steps ahead where the statistic has a beta distribution or lies on a sphere, and angles in other units.
+
+The values for two steps are mpmath's integrals of M over the density of the sum: an elliptic integral for two cosines,
+an arc in the unit square for two squares, and a triangle for two heights on the sphere. Both directions on the circle
+take the trapezoid rule.
+"""
+
+import mpmath
+import pytest
+import sympy as sp
+from flint import arb, arb_poly, fmpq
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snmlsym import NML, SNML, Bayes, Family, enclose, shtarkov, verify
+from snmlsym.balls import BetaNormalizer, SphereNormalizer, precision
+from snmlsym.balls.betas import Beta, expected
+from snmlsym.balls.rules import Panel
+from snmlsym.errors import NormalizationError, UnableError
+from snmlsym.exact import Region
+from snmlsym.families.mixed import by_mixture
+from snmlsym.families.spheres import sphere
+
+R, POSITIVE, TURN = sp.Rational, "(0, oo)", "(-pi, pi)"
+CONCENTRATION = "exp(t*cos(x))/(2*pi*besseli(0, t))", {"x": TURN}
+CIRCLE = "exp(k*cos(x - m))/(2*pi*besseli(0, k))", {"x": TURN}
+SPHERE = (
+    "k*sin(x)*exp(k*(cos(a)*cos(x) + sin(a)*sin(x)*cos(y - b)))/(4*pi*sinh(k))",
+    {"x": "(0, pi)", "y": "(0, 2*pi)"},
+)
+GLOBE = {"k": POSITIVE, "a": "(0, pi)", "b": "(0, 2*pi)"}
+PLACES = [(1, 0.5), (2, 1)]
+ON_CIRCLE = "0.08735917144897686975173785061"  # two steps after 0 and 2
+
+
+def close(value, expected, digits):
+    with mpmath.workdps(60):
+        assert abs(mpmath.mpf(enclose(value, digits + 1).mid()) / mpmath.mpf(expected) - 1) < 10.0**-digits
+
+
+@pytest.mark.parametrize(
+    ("declared", "members", "prefix", "expected"),
+    [
+        (CONCENTRATION, POSITIVE, [1, 0.5], "0.113690644633105149904049812551047356512409147"),
+        (CONCENTRATION, "[0, 5]", [], "2.06023112765709152091619626040198814384483206"),
+        (
+            ("exp(-x^2/(2*t^2))/(t*sqrt(2*pi)*erf(1/(t*sqrt(2))))", {"x": "(-1, 1)"}),
+            POSITIVE,
+            [0.25, 0.5],
+            "0.517673982272367170679601844100241822214390431",
+        ),
+    ],
+    ids=["von Mises", "between walls", "truncated Gaussian"],
+)
+def test_two_steps_with_a_wall(declared, members, prefix, expected):
+    close(shtarkov(Family(*declared, {"t": members}), len(prefix) + 2, prefix), expected, 42)
+
+
+def test_a_wall_that_holds_the_estimate_for_one_step_only():
+    """M exceeds the uniform density by little, for the few samples that leave the wall."""
+    value = shtarkov(Family(*CONCENTRATION, {"t": POSITIVE}), 5, [3, 3.1]) * (2 * sp.pi) ** 2
+    assert 1 < enclose(value, 22) < 1.02
+
+
+@settings(max_examples=4, deadline=None, derandomize=True, database=None)
+@given(st.integers(0, 20), st.integers(1, 30), st.lists(st.integers(1, 9), max_size=3), st.integers(2, 4))
+def test_a_truncated_exponential_has_the_value_of_its_closed_form_sums(low, width, tenths, steps):
+    rates = Family("t*exp(-t*x)/(1 - exp(-t))", {"x": "(0, 1)"}, {"t": sp.Interval.Lopen(R(low, 4), R(low + width, 4))})
+    prefix = [R(tenth, 10) for tenth in tenths]
+    value = by_mixture(rates._likelihood, [(x,) for x in prefix], steps, Region())
+    assert isinstance(value, BetaNormalizer)
+    with precision(120):
+        assert enclose(value, 25).overlaps(enclose(shtarkov(rates, len(prefix) + steps, prefix), 16))
+
+
+@settings(max_examples=12, deadline=None, derandomize=True, database=None)
+@given(st.integers(1, 20), st.integers(1, 20), st.integers(-40, 40), st.integers(2, 9), st.integers(1, 31))
+def test_the_panels_of_a_sum_add_up_to_its_mean(alpha, beta, tilt, steps, place):
+    with precision(200):
+        draw, ends = Beta(fmpq(alpha, 4), fmpq(beta, 4), arb(tilt)), (fmpq(1, 4), fmpq(place, 32) * steps)
+        ends = sorted({fmpq(0), *ends, steps - fmpq(3, 8), fmpq(steps)})
+        panels = [Panel(low, high, False) for low, high in zip(ends, ends[1:], strict=False)]
+        mean = sum(expected(draw, steps, arb_poly(list(panel.span)), panel, 80) for panel in panels)
+        a, b = mpmath.mpf(alpha) / 4, mpmath.mpf(alpha + beta) / 4
+        assert mean.overlaps(draw.mean * steps) and mean.rad() < 1e-21
+        assert float(mean) == pytest.approx(
+            steps * a / b * mpmath.hyp1f1(a + 1, b + 1, tilt) / mpmath.hyp1f1(a, b, tilt)
+        )
+
+
+def test_other_bounded_statistics_are_not_taken_for_it():
+    unit = Family("sqrt(2/pi)*exp(-(x - t)^2/2)/(erf((1 - t)/sqrt(2)) + erf(t/sqrt(2)))", {"x": "(0, 1)"}, {"t": "R"})
+    assert not by_mixture(unit._likelihood, [(R(1, 2),)], 2, Region()).has(BetaNormalizer)
+
+
+def test_both_parameters_on_the_circle():
+    family = Family(*CIRCLE, {"k": POSITIVE, "m": TURN})
+    close(shtarkov(family, 4, [0, 2]), ON_CIRCLE, 25)
+    assert shtarkov(family, 4, [1, 1]) is sp.oo
+    prediction = NML(family, horizon=5).predict(given=[0, 2]).subs(family.variable, 1)
+    assert enclose(prediction, 12).overlaps(enclose(NML(family, horizon=5).prob([1], given=[2, 0]), 12))
+    with pytest.raises(UnableError, match="too concentrated"):
+        enclose(shtarkov(family, 4, [1, 1.0001]), 22)
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "means", "prefix", "jacobian"),
+    [
+        ("exp(k*cos(pi*(x - m)/180))/(360*besseli(0, k))", "[0, 360)", "[0, 360)", 360 / sp.pi, sp.pi / 180),
+        ("exp(k*cos(2*(x - m)))/(pi*besseli(0, k))", "[0, pi)", "[0, pi)", 1, 2),
+        (CIRCLE[0], TURN, "R", 2, 1),
+    ],
+    ids=["degrees", "axes", "any mean"],
+)
+def test_other_ways_to_measure_the_angle(density, support, means, prefix, jacobian):
+    family = Family(density, {"x": support}, {"k": POSITIVE, "m": means})
+    close(shtarkov(family, 4, [0, prefix]) / sp.S(jacobian) ** 2, ON_CIRCLE, 22)
+
+
+def test_jeffreys_prior_has_no_posterior_over_endless_turns():
+    family = Family(*CIRCLE, {"k": POSITIVE, "m": "R"})
+    with pytest.raises(NormalizationError, match="periodic in m"):
+        Bayes(family).prob([1], given=[0, 2])
+    assert [verdict.status[0] for verdict in verify(family).values()] == list("rrriri")
+
+
+def test_the_sphere():
+    family = Family(*SPHERE, GLOBE)
+    close(shtarkov(family, 3, PLACES), "0.20863463972909831542503036748041", 29)
+    close(shtarkov(family, 4, PLACES), "0.31620824247044410710776022262142", 29)
+    close(Bayes(family).prob([(1, 1)], given=PLACES), "0.2812709995753537", 9)  # by SciPy, over latitude and length
+    assert family.max_likelihood([(1, 1), (1, 1)]) is sp.oo
+    antipodes = family.max_likelihood([(sp.pi / 2, 1), (sp.pi / 2, 1 + sp.pi)])
+    assert sp.simplify(antipodes) == 1 / (4 * sp.pi) ** 2
+    assert SNML(family).prob([(1, 1)], given=PLACES).has(SphereNormalizer)
+
+
+@pytest.mark.parametrize(
+    ("declared", "parameters"),
+    [
+        (CIRCLE, {"k": "(0, 5)", "m": TURN}),
+        (CIRCLE, {"k": "(1, oo)", "m": TURN}),
+        (SPHERE, GLOBE | {"a": "(0, pi/2)"}),
+        (("exp(-((x - k*cos(m))^2 + (y - k*sin(m))^2)/2)/(2*pi)", {"x": "R", "y": "R"}), {"k": POSITIVE, "m": TURN}),
+    ],
+    ids=["bounded", "bounded below", "one hemisphere", "Gaussian"],
+)
+def test_a_part_of_the_range_is_not_taken_for_the_whole(declared, parameters):
+    assert sphere(Family(*declared, parameters)._likelihood) is None
