@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 from mpmath.libmp import from_man_exp, prec_to_dps
+from sympy.printing.precedence import PRECEDENCE
 
 from ..errors import UnableError
 from ..text.abridged import Abridged
@@ -332,7 +333,10 @@ class ZetaDerivative(_Enclosed, sp.Function):
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         order, s, *a = map(printer._print, self.args)
-        text = rf"\zeta{'_{' + a[0] + '}' if a else ''}^{{({order})}}\left({s}\right)"
+        text = rf"\zeta^{{({order})}}\left({s}\right)"
+        if a:
+            base = printer.parenthesize(self.args[2], PRECEDENCE["Pow"])
+            text = rf"\left[\partial_s^{{{order}}}\, {base}^s \zeta\left(s, {a[0]}\right)\right]_{{s = {s}}}"
         return text if exp is None else f"{text}^{{{exp}}}"
 
 

@@ -20,21 +20,28 @@ from snmlsym.exact import (
 )
 from snmlsym.model import Model, Point
 
+MOST_CORNERED = 3  # symbols
 Value = Callable[[Region], sp.Expr]
 
 
 def completed(pieces: list[tuple[Region, sp.Expr]], value: Value, model: Model, region: Region) -> sp.Expr:
     """One formula from open pieces. Where the density jumps, the cuts between them get values of their own.
 
-    So do the corners in which cuts meet, if they have mass or are few.
+    So do the corners in which cuts meet. If those are many and have no mass, their value is nan.
     """
     free = region.without(*model.known.symbols).dimension
-    depth = free if model.atoms or free < 3 else 1
+    if not (model.formula.has(sp.Piecewise) or model.atoms):
+        return as_piecewise(pieces, region)
+    ends = [
+        [v for v, own in zip(piece, region, strict=True) if not (v.has_mass or v.hi == own.hi)] for piece, _ in pieces
+    ]
     cuts: list[tuple[Region, sp.Expr]] = []
-    for count in range(1, depth + 1) if model.formula.has(sp.Piecewise) or model.atoms else ():
+    for count in range(1, free + 1):
         whole = as_piecewise([*cuts, *pieces], region) if count > 1 else None
-        for piece, formula in pieces:
-            inner = (v for v, outer in zip(piece, region, strict=True) if not (v.has_mass or v.hi == outer.hi))
+        if cuts and count > 1 and free > MOST_CORNERED and not model.atoms:
+            ties = {sp.KroneckerDelta(v.symbol, v.hi) for inner in ends for v in inner}
+            return sp.Piecewise((sp.nan, sp.Add(*ties) > 1), (whole, True), evaluate=False)
+        for (piece, formula), inner in zip(pieces, ends, strict=True):
             for chosen in combinations(inner, count):
                 point = Region(Variable.point(v.symbol, v.hi) if v in chosen else v for v in piece)
                 with suppress(SnmlsymError):  # an outcome of infinite density has no value

@@ -6,7 +6,7 @@ from itertools import repeat
 
 import sympy as sp
 
-from snmlsym.balls import ZetaDerivative, with_zeta_derivatives
+from snmlsym.balls import RapidSum, ZetaDerivative, with_zeta_derivatives
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     NONNEGATIVE,
@@ -35,6 +35,7 @@ from snmlsym.logic.densities import Weight, expectation
 from snmlsym.logic.irregular import seams
 from snmlsym.logic.jumps import require_no_jumps
 from snmlsym.model import End, Form, Information, Means, Model, Vector, dot, fresh, inside
+from snmlsym.model.modes import extreme_statistic
 from snmlsym.model.ranges import ranges
 
 Stage = tuple[int, sp.Symbol, sp.Expr | None]  # which function, the parameter that it fixes, and that parameter's value
@@ -184,7 +185,9 @@ def mean_interval(model: Model, form: Form, information: Information) -> Means:
             end = end if is_infinite(end.mean) else end._replace(cumulant=cumulant)
         elif is_infinite(end.natural):  # the mean nears the end of the statistic's range, which need not be known
             with suppress(UnableError):
-                end = end._replace(mean=limit(mean, theta, upper, piece))
+                is_summed = form.cumulant.has(RapidSum)
+                far = extreme_statistic(model, form, end.side)[0] if is_summed else limit(mean, theta, upper, piece)
+                end = end._replace(mean=far)
         else:  # a convex function that becomes infinite has an unbounded slope
             end = end._replace(mean=end.side * sp.oo)
         ends.append(end)

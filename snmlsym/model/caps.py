@@ -90,20 +90,25 @@ def _power_law(model: Model, form: Form, run: Variable) -> _PowerLaw | None:
     return None
 
 
-def capped_maximum(best: sp.Expr, model: Model, form: Form, sample: Sequence[Point], total: Vector) -> sp.Expr:
-    """The supremum of exp(η · total - n A), for a sample of n counts that holds symbols."""
-    if not ((run := _counts(model, form)) and run.hi is sp.oo and best.has(Peak) and sample[-1][0].free_symbols):
+def capped_maximum(
+    best: sp.Expr, model: Model, form: Form, total: Vector, n: sp.Expr, sample: Sequence[Point] = ()
+) -> sp.Expr:
+    """The supremum of exp(η · total - n A), for n counts that hold symbols. The sample is given if it is known."""
+    varying = sample[-1][0] if sample else total[0]
+    if not ((run := _counts(model, form)) and run.hi is sp.oo and best.has(Peak) and varying.free_symbols):
         return best
     if isinstance(best, sp.Piecewise):  # a wall's own formula falls faster than any cap
-        return sp.Piecewise(*((capped_maximum(part, model, form, sample, total), case) for part, case in best.args))
-    n, x = len(sample), run.symbol
+        return sp.Piecewise(*((capped_maximum(part, model, form, total, n, sample), case) for part, case in best.args))
+    x = run.symbol
     if law := _power_law(model, form, run):  # τ**order exp(-τE) is largest at τ = order / E
         energy = sp.Max(law.side * (law.origin - total[0] / n), 0, evaluate=False)
         return Capped(best, ((law.order / sp.E) ** law.order / law.scale) ** n / energy ** (law.order * n))
     if form.statistic == model.x:  # one term of Z bounds it at a whole mean, and its logarithm is convex in the mean
         counts = sp.floor(total[0] / n), sp.ceiling(total[0] / n)
         return Capped(best, sp.Add(*(form.carrier.xreplace({x: k}) ** -n for k in counts)))
-    if _is_log_concave(model, form, run):  # M is at most p**n exp(3 - p span), which is largest at p = n / span
+    if sample and _is_log_concave(
+        model, form, run
+    ):  # M is at most p**n exp(3 - p span), which is largest at p = n / span
         span = sp.Abs(sample[-1][0] - sample[0][0]) + 1
         carriers = sp.Mul(*(form.carrier.xreplace({x: k}) for (k,) in sample))
         return Capped(best, sp.exp(3 - n) * (n / span) ** n / carriers)

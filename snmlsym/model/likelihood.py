@@ -65,7 +65,7 @@ class Likelihood(Suprema):
         carrier, total = self.summary(sample, region)
         best = self.peak(total, sp.Integer(len(sample)), region, effort) if carrier != 0 else carrier
         if self.information is not None:  # so the formula is a density
-            best = capped_maximum(best, self.model, self.form, sample, total)
+            best = capped_maximum(best, self.model, self.form, total, sp.Integer(len(sample)), sample)
         return best if best is sp.oo else carrier * best
 
     def normalizer(
@@ -129,6 +129,8 @@ class Likelihood(Suprema):
             for piece, value in with_least_effort(
                 partial(self.peak, total, length), region.plus(*ranges), ranges.symbols
             ):
+                if self.form and not wall:
+                    value = capped_maximum(value, self.model, self.form, total, length)
                 if wall:
                     value = sp.piecewise_fold(value - wall.likelihood(total[0], length))
                     value = sp.S.Zero if self.means is None and is_zero(value, piece) else value

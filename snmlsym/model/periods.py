@@ -12,7 +12,7 @@ from snmlsym.model.model import Model
 def periods(model: Model) -> Iterator[tuple[Variable, sp.Expr]]:
     """Each parameter on an interval that leaves the formula as it is after a shift, with that shift."""
     sets = sp.Tuple(model.where, *(members for _, members in (*model.support, *model.parameters)))
-    for theta in model.space.only(model.theta) if len(model.spaces) == 1 else ():
+    for theta in model.spaces[0].only(model.theta) if len(model.spaces) == 1 else ():
         waves = (wave for wave in sp.ordered(model.density.atoms(sp.sin, sp.cos)) if wave.has(theta.symbol))
         slope = next(waves, sp.sin(0, evaluate=False)).args[0].diff(theta.symbol)
         if slope != 0 and not (symbols_of(slope) or theta.has_mass or theta.outer or sets.has(theta.symbol)):

@@ -10,6 +10,7 @@ from itertools import pairwise, repeat
 
 import sympy as sp
 
+from snmlsym.balls import RapidSum
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
@@ -17,8 +18,10 @@ from snmlsym.exact import (
     Variable,
     cases,
     is_analytic,
+    is_infinite,
     is_zero,
     limit,
+    monotone_ends,
     normal,
     positive,
     require,
@@ -33,6 +36,7 @@ from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.critical import polynomial_supremum
+from snmlsym.model.modes import extreme_statistic
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
 from snmlsym.model.slabs import Slab, slab_value, slabs, widened
@@ -108,11 +112,13 @@ class Suprema(Samples):
             return sp.exp(length * polytope_value(self.polytope, mean))
         if self.face is not None:
             return near_face(self.face, lambda at: self._stationary(at, length, region), mean, length, region)
-        if self._envelope and effort is Effort.ANALYTIC:
-            lines, turns = self._envelope
+        if self.envelope and effort is Effort.ANALYTIC:
+            lines, turns = self.envelope
             natural, cumulant = lines[bisect_left(turns, True, key=lambda turn: settled(mean[0] - turn, region) <= 0)]
             return exponential(natural * total[0] - length * cumulant)
         if self.means is None:
+            if mass := self._extreme_mass(mean, region):
+                return power(1 / mass, length)
             moves = symbols_of(sp.Tuple(*total)) - set(self.model.known.symbols)
             if moves and (length - len(total)).is_positive and (turned := self._turned):
                 require(effort is Effort.IMPLICIT, "the likelihood could not be maximized")
@@ -154,7 +160,7 @@ class Suprema(Samples):
         return self._boundary(mean, length, region)
 
     @cached_property
-    def _envelope(self) -> tuple[list[Vector], list[sp.Expr]] | None:
+    def envelope(self) -> tuple[list[Vector], list[sp.Expr]] | None:
         """For a list of members with one statistic: η and A in order, and the means at which the best one changes."""
         form, known = self.form, self.model.known
         if not (form and len(form.natural) == 1 and self.model.is_listed):
@@ -258,11 +264,26 @@ class Suprema(Samples):
         exponent, whole = self.form.exponent(mean, sp.S.One), region.plus(*space.only(self.model.theta))
         return next((t for t in self.model.theta if 0 not in sign(normal(exponent.diff(t), whole), whole, 0)), None)
 
+    def _extreme_mass(self, mean: Vector, region: Region) -> sp.Expr | None:
+        """The carrier's mass at that mean, if members concentrate there. No limit of a summed normalizer shows it."""
+        model, form = self.model, self.form
+        with suppress(UnableError):
+            if form and form.cumulant.has(RapidSum) and len(mean) == len(model.theta) == len(model.spaces) == 1:
+                _, *ends = monotone_ends(form.natural[0], model.theta[0], model.space)
+                for side, end in zip((-1, 1), ends, strict=True):
+                    with suppress(UnableError):
+                        value, mass = extreme_statistic(model, form, side)
+                        if is_infinite(end) and is_zero(mean[0] - value, region):
+                            return mass
+        return None
+
     def _boundary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         """A supremum of affine functions is continuous along every segment that ends on the boundary of its domain."""
         assert self.form is not None and self.means is not None
         for end in self.means.ends:
             if end.mean is not None and end.mean.is_finite and is_zero(mean[0] - end.mean, region):
+                if mass := self._extreme_mass(mean, region):
+                    return power(1 / mass, length)
                 space = region.plus(self.model.space[-1])
                 return power(
                     limit(sp.exp(self.form.exponent(mean, sp.S.One)), self.model.theta[0], end.upper, space), length

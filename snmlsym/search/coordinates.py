@@ -123,7 +123,7 @@ def _targets(model: Model) -> list[sp.Expr]:
     if not model.supports:
         ends = [end for x, members in model.support for part in ranges(x, members) for end in part[1:3]]
         moving = [end for end in ends if symbols_of(end) & theta and not symbols_of(end) & set(model.x)]
-        return moving if any(len(symbols_of(end) & theta) > 1 for end in moving) else []
+        return moving if any(len(symbols_of(end) & theta) > 1 or _is_opaque(end, model) for end in moving) else []
     form = next(forms(model), None)
     if form is None or len(form.natural) != len(theta):
         return []
@@ -146,6 +146,14 @@ def _targets(model: Model) -> list[sp.Expr]:
         return []
     plain = model.is_lattice or _is_triangular(targets, theta)
     return [] if plain and analysis(model).get("conjugate") is not None else targets
+
+
+def _is_opaque(end: sp.Expr, model: Model) -> bool:
+    """Whether an end of the support moves with one parameter, for which no formula gives it back."""
+    theta, value = [symbol for symbol in model.theta if end.has(symbol)], sp.Dummy(real=True)
+    is_moving = len(theta) == 1 and not (model.supports or model.is_discrete)
+    inverses = roots(end - value, theta[0], model.spaces[-1].plus(Variable(value))) if is_moving else [end]
+    return all(inverse.has(sp.LambertW) for inverse in inverses)
 
 
 def _special_arguments(cumulant: sp.Expr, space: Region) -> set[sp.Expr]:
@@ -189,7 +197,7 @@ def _traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbo
         )
         with suppress(UnableError, CheckError, InputError):
             pieces = images(model, old, new, target)
-            if len(pieces) == 1 and symbols_of(target) & set(model.theta) == {old}:
+            if len(pieces) == 1 and symbols_of(target) & set(model.theta) == {old} and not _is_opaque(target, model):
                 yield from _traded(ledger, others, kept | {old})
                 return
             for rewrite in _rewritings(old, target, *pieces[-1]):

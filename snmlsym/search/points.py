@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, cases, is_infinite, roots
+from snmlsym.exact import Region, Variable, cases, is_infinite, normal, roots
 from snmlsym.exact.floats import rough
 from snmlsym.logic.witnesses import Sample
 from snmlsym.model import Likelihood, Model, Point, inside
 from snmlsym.model.ranges import ranges
 
+MOST_CELLS = 6
 _SMALL = [*map(sp.Integer, (0, 1, 2, 3, 5, -1, -2, 4, -3))]
 _PLACES = [sp.S.One, sp.Rational(1, 3), sp.Integer(3), sp.Rational(1, 7), sp.Integer(7)]
 
@@ -89,17 +90,38 @@ def outcomes(model: Model) -> list[Point]:
 
 
 def near_cuts(found: Likelihood, prefix: Sample, step: sp.Expr) -> Iterator[Point]:
-    """Outcomes that bring the mean statistic near an end of a restricted range, where the restriction shows most."""
-    for end in found.means.ends if found.means else ():
-        if end.clamps and end.mean is not None and found.form:
-            target = (len(prefix) + 1) * end.mean - found.summary(prefix, Region())[1][0]
-            for cell in found.model.supports:
-                x, scale = cell[0].symbol, sp.S.One if cell[0].integer else abs(end.mean) / 4 + 1
-                diagonal = found.form.statistic[0].xreplace(dict.fromkeys(cell.symbols, x))
-                for near in _plain_roots(diagonal - target, cell[0]):
-                    values = (near + step, near * (1 + step / 4), near + step * scale)
-                    points = (dict.fromkeys(cell.symbols, value) for value in values)
-                    yield from islice((tuple(at.values()) for at in points if inside(cell, at, Region())), 1)
+    """Outcomes that bring the mean statistic near an end of a restricted range, where the restriction shows most.
+
+    In a list of members, that is where the best one changes.
+    """
+    walls = [end.mean for end in found.means.ends if end.clamps and end.mean is not None] if found.means else []
+    for mean in walls or (found.envelope[1][:1] if found.envelope else []):
+        assert found.form is not None
+        target = (len(prefix) + 1) * mean - found.summary(prefix, Region())[1][0]
+        for cell in found.model.supports:
+            x, scale = cell[0].symbol, sp.S.One if cell[0].integer else abs(mean) / 4 + 1
+            diagonal = found.form.statistic[0].xreplace(dict.fromkeys(cell.symbols, x))
+            for near in _plain_roots(diagonal - target, cell[0]):
+                edge = cell[0].hi if step > 0 else cell[0].lo
+                values = (near + step, near * (1 + step / 4), near + step * scale, (2 * near + edge) / 3)
+                points = (dict.fromkeys(cell.symbols, value) for value in values if value.is_Rational)
+                yield from islice((tuple(at.values()) for at in points if inside(cell, at, Region())), 1)
+
+
+def between_members(model: Model) -> list[Point]:
+    """In a list of members, an outcome on each stretch between the ends of supports and the crossings of densities."""
+    if not (model.is_listed and len(model.x) == 1):
+        return []
+    rows = (region.pin(sp.Tuple(density, *region[-1][:3])) for region, density in model.cells[:MOST_CELLS])
+    cells = [(Variable(*model.x, lo, hi), density) for density, _, lo, hi in rows]
+    places = {end for line, _ in cells for end in line[1:3] if end.is_Rational}
+    for (line, one), (_, other) in pairwise(cells):
+        with suppress(UnableError):
+            places.update(_plain_roots(normal(sp.log(one / other), Region([line])), line))
+    ends = sorted(places)
+    middles = [(2 * low + high) / 3 for low, high in pairwise([ends[0] - 1, *ends, ends[-1] + 3])] if ends else []
+    points = dict.fromkeys((sp.ceiling(middle) if model.is_lattice else middle,) for middle in middles)
+    return [point for point in points if model.contains(point, Region())]
 
 
 def _plain_roots(expr: sp.Expr, variable: Variable) -> Iterator[sp.Expr]:

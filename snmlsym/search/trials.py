@@ -17,7 +17,7 @@ from snmlsym.model import Integrator, Likelihood, Point, planned
 from snmlsym.model.tilts import tilting
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import first_step, is_nested, partial_plan
-from snmlsym.search.points import beside, near_cuts, outcomes
+from snmlsym.search.points import beside, between_members, near_cuts, outcomes
 
 SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
 MOST_PLANS, MOST_GROWTH = 12, 20
@@ -187,6 +187,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     if found.form is None and found.model.is_listed and not found.model.is_lattice:  # plain outcomes lie on kinks
         points = [moved for point in outcomes(found.model) for moved in beside(found.model, point, (1, -2), 5)]
         aimed += [(prefix, *pair) for pair in pairwise(points) if all(found.model.contains(p, Region()) for p in pair)]
+    if not found.envelope:
+        aimed += [(prefix, *pair) for pair in pairwise(between_members(found.model))]
     return [*_around_pivot(found, given or ()), *plain[:1], *aimed, *plain[1:]]
 
 

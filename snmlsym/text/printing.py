@@ -142,6 +142,15 @@ class _Latex(LatexPrinter):
             return self._print_int(value.p)
         return "- " * (value.p < 0) + rf"\frac{{{self._print_int(abs(value.p))}}}{{{self._print_int(value.q)}}}"
 
+    def _print_Range(self, members: sp.Range) -> str:
+        """SymPy counts the members, which it cannot do between symbolic ends."""
+        start, stop, step = members.args
+        if not members.free_symbols:
+            return super()._print_Range(members)
+        ends = [start, *[start + step] * (abs(step) != 1), None, stop - step]
+        shown = (r"\ldots" if end is None else self._print(end) for end in ends if end is None or not end.is_infinite)
+        return rf"\left\{{{', '.join(shown)}\right\}}"
+
     def _print_str(self, text: str) -> str:
         # MathJax has no text-mode escapes, so anything unusual is shown by its code point.
         shown = re.sub(r"[^A-Za-z0-9 .,:;()+*/=-]", lambda match: f"[U+{ord(match[0]):04X}]", text)

@@ -131,3 +131,16 @@ def test_any_name_stays_text(name):
     assert Tags(formats.html(page)).seen == {"div", "p", "span", "table", "thead", "tbody", "tr", "th", "td"}
     bare = re.sub(r"\\[#$%&_{}]", "", formats.latex(["a " + name]))
     assert not re.search("[#$%&~]", bare) and bare.count("{") == bare.count("}")
+
+
+@pytest.mark.parametrize(
+    ("support", "count", "shown"),
+    [
+        ("k..oo", "(x - k)", r"\{k, \ldots\right"),
+        ("-oo..k", "(k - x)", r"\{\ldots, k\right"),
+        ("k,k+2..oo", "((x - k)/2)", r"\{k, k + 2, \ldots\right"),
+    ],
+)
+def test_a_run_with_a_constant_for_an_end(support, count, shown):
+    family = Family(f"exp(-t)*t^{count}/{count}!", {"x": support}, {"t": "(0, oo)"}, constants={"k": "1..oo"})
+    assert shown in family._repr_html_() and "refuted" in str(verify(family))

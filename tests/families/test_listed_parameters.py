@@ -21,6 +21,10 @@ LINE, POSITIVE = "(-oo, oo)", "(0, oo)"
         ("binomial(t, x)/2^t", "0..t", "1..6", "rriiri"),
         ("binomial(t, x)*binomial(10 - t, 3 - x)/120", "0..3", "3..7", "rrriri"),
         ("exp(-t)*t^x/x!", "0..oo", "1..5", "rrriri"),
+        ("t*exp(-t*x)", "(0, oo)", "{2, 3}", "rrriri"),  # from here on, one member is the best for all plain outcomes
+        ("t/x^(t + 1)", "(1, oo)", "{3, 5}", "rrriri"),
+        ("exp(-(x - t)^2/2)/sqrt(2*pi)", LINE, "{100, 101}", "rrriri"),
+        ("1/t", "(0, t)", "{100, 101}", "rriiri"),
     ],
 )
 def test_verdicts(density, support, members, expected, initials):

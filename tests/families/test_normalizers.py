@@ -231,3 +231,13 @@ def test_a_discrete_gaussian_on_a_bounded_range(exponent, ends, initials):
     if ends == (1, 4):
         pairs = sum((masses * row).max(axis=1).sum() for row in masses)
         assert float(shtarkov(family, 2)) == pytest.approx(pairs, rel=1e-8)
+
+
+def test_a_sample_at_the_least_statistic():
+    """The members concentrate there. The digits are mpmath's, with a root of the score for each sum."""
+    conway, halves = Family(*CONWAY), "exp(-t*(x - 1/2)^2)/Sum(exp(-t*(j - 1/2)^2), (j, -oo, oo))"
+    assert conway.max_likelihood([0, 0]) == Family(*SPREAD).max_likelihood([0, 0]) == 1
+    assert Family(halves, *SPREAD[1:]).max_likelihood([0, 1, 1]) == sp.Rational(1, 8)
+    with precision(100):
+        assert enclose(SNML(conway).prob([0], given=[0]), 22).overlaps(arb("0.784648117269007471999361 +/- 1e-24"))
+        assert enclose(shtarkov(conway, 3, [0]), 22).overlaps(arb("1.486467386037195792799281 +/- 1e-24"))

@@ -85,3 +85,12 @@ def test_a_corner_between_cuts_has_its_own_value():
     assert steps.max_likelihood([1, u, v]).subs({u: 1, v: 1}) == sp.Rational(1, 8)
     widths = Family("Piecewise((3/(4*t), x < t), (1/(4*t), x < 2*t), (0, True))", {"x": "(0, oo)"}, {"t": "{1, 2}"})
     assert widths.max_likelihood([u, v]).subs({u: 1, v: 1}) == sp.Rational(9, 64)
+
+
+def test_corners_among_many_symbols():
+    """The uniform density on [t, t + 1] is 1 on a sample that spans at most 1."""
+    u, shifted = sp.symbols("u:4"), Family("1", {"x": "[t, t + 1]"}, {"t": "R"})
+    assert shifted.max_likelihood(u[:3]).subs(dict(zip(u, (0, 0, 1), strict=False))) == 1
+    four = Family("1/t", {"x": "[0, t]"}, {"t": "[1, 2]"}).max_likelihood(u)
+    assert four.subs(dict(zip(u, (1, 1, 2, 2), strict=True))) is sp.nan
+    assert four.subs(dict(zip(u, (0.5, 0.25, 1.5, 2), strict=True))) == sp.Rational(1, 16)

@@ -141,3 +141,10 @@ def test_no_trade_follows_a_fact():
     ledger = Ledger.about(Family("t*exp(-t*x)", {x: P}, {t: P}, assume_density=True).model).after("assumed_density")
     with pytest.raises(CheckError, match="already there"):
         ledger.after("trade", t, u, t, RATE, WAITING.model.support)
+
+
+@pytest.mark.parametrize("end", ["t*exp(t)", "t + t^5"])
+def test_a_moving_end_with_no_inverse(end, initials):
+    family = Family(f"1/({end})", {"x": f"(0, {end})"}, {"t": P})
+    assert initials(verify(family)) == "ppiipi"
+    assert SNML(family).prob([1], given=[2]) == sp.Rational(1, 4)
