@@ -118,7 +118,7 @@ def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -
     if not all(relation.is_Relational and relation.rel_op not in ("==", "!=") for relation in relations):
         raise InputError("`where` must be one or more inequalities, such as p + q < 1.")
     symbols = {variable.symbol for variable in variables}
-    gaps = [relation.gts - relation.lts for relation in relations]
+    gaps = [_gap(relation, outer.plus(*variables), symbols) for relation in relations]
     box: list[Variable] = []
     for index, variable in enumerate(variables):  # an end that holds another parameter is one more inequality
         later = [other for other in variables[index + 1 :] if not other.outer & symbols]
@@ -139,6 +139,12 @@ def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -
     if not found:
         raise UnableError("The constraints on the parameters could not be solved for one parameter after another.")
     return _with_ends(found[0], variables, where)
+
+
+def _gap(relation: sp.Rel, region: Region, parameters: set[sp.Symbol]) -> sp.Expr:
+    """It is positive where the relation holds. Between integers, it may be zero too."""
+    gap = relation.gts - relation.lts
+    return gap - 1 if "=" not in relation.rel_op and gap.has(*parameters) and is_whole(gap, region) else gap
 
 
 def _is_within_root(variable: Variable, region: Region) -> bool:
@@ -175,8 +181,8 @@ def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
         if variable.symbol not in symbols_of(gap):
             rest.append(gap)
             continue
-        if variable.has_mass:
-            raise UnableError("only intervals can be constrained")
+        is_run = variable.integer and is_whole(gap, region) and gap.diff(variable.symbol) in (1, -1)
+        require(is_run or not variable.has_mass, "the ends of a run would not be whole")
         if (square := _room(gap, variable.symbol, region)) is not None and len(sign(square, before)) > 1:
             before = _nested(before, fixed, [square])
         for side, bound in _bounds(gap, variable.symbol, before.plus(variable)):

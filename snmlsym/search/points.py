@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice, pairwise, repeat
 
 import sympy as sp
 
@@ -89,13 +89,21 @@ def outcomes(model: Model) -> list[Point]:
     return found
 
 
-def near_cuts(found: Likelihood, prefix: Sample, step: sp.Expr) -> Iterator[Point]:
-    """Outcomes that bring the mean statistic near an end of a restricted range, where the restriction shows most.
+def _turning_means(found: Likelihood) -> list[sp.Expr]:
+    """At walls, at the first gap in the range, or where the best of a list of members changes."""
+    if found.means:
+        return [end.mean for end in found.means.ends if end.clamps and end.mean is not None]
+    if found.envelope:
+        return found.envelope[1][:1]
+    spaces, mean = found.model.spaces, found.information and found.information.mean
+    if mean and len(mean) == 1 < len(spaces):
+        return [end for end in [mean[0].xreplace({spaces[0][-1].symbol: spaces[0][-1].hi})] if end.is_finite]
+    return []
 
-    In a list of members, that is where the best one changes.
-    """
-    walls = [end.mean for end in found.means.ends if end.clamps and end.mean is not None] if found.means else []
-    for mean in walls or (found.envelope[1][:1] if found.envelope else []):
+
+def near_cuts(found: Likelihood, prefix: Sample, step: sp.Expr) -> Iterator[Point]:
+    """Outcomes that bring the mean statistic near an end of a restricted range, where the restriction shows most."""
+    for mean in _turning_means(found):
         assert found.form is not None
         target = (len(prefix) + 1) * mean - found.summary(prefix, Region())[1][0]
         for cell in found.model.supports:
@@ -109,19 +117,38 @@ def near_cuts(found: Likelihood, prefix: Sample, step: sp.Expr) -> Iterator[Poin
 
 
 def between_members(model: Model) -> list[Point]:
-    """In a list of members, an outcome on each stretch between the ends of supports and the crossings of densities."""
-    if not (model.is_listed and len(model.x) == 1):
+    """An outcome on each stretch between the ends of a few members' supports and the crossings of their densities.
+
+    Where the members are listed or the support moves, one member may be the best for all plain outcomes.
+    """
+    if len(model.x) > 1 or (model.supports and not model.is_listed):
         return []
-    rows = (region.pin(sp.Tuple(density, *region[-1][:3])) for region, density in model.cells[:MOST_CELLS])
-    cells = [(Variable(*model.x, lo, hi), density) for density, _, lo, hi in rows]
+    rows = dict.fromkeys(
+        sp.Tuple(density, *region[-1][1:3]).xreplace(region.without(*model.x).sample(repeat(place)))
+        for region, density in model.cells[:MOST_CELLS]
+        for place in _PLACES[:3]
+    )
+    cells = [(Variable(model.x[0], lo, hi), density) for density, lo, hi in rows]
     places = {end for line, _ in cells for end in line[1:3] if end.is_Rational}
-    for (line, one), (_, other) in pairwise(cells):
+    for (line, one), (_, other) in pairwise(cells) if model.is_listed else ():
         with suppress(UnableError):
             places.update(_plain_roots(normal(sp.log(one / other), Region([line])), line))
     ends = sorted(places)
     middles = [(2 * low + high) / 3 for low, high in pairwise([ends[0] - 1, *ends, ends[-1] + 3])] if ends else []
     points = dict.fromkeys((sp.ceiling(middle) if model.is_lattice else middle,) for middle in middles)
     return [point for point in points if model.contains(point, Region())]
+
+
+def within_members(model: Model) -> Iterator[list[Point]]:
+    """For two members, outcomes in the middle of the support and near both of its ends, off the diagonal."""
+    cell = model.cells[-1].region
+
+    def outcome(member: sp.Expr, place: sp.Expr) -> Point:
+        places = [member] * (len(cell) - len(model.x)) + [place / (index + 1) for index in range(len(model.x))]
+        return tuple(map(cell.sample(places).__getitem__, model.x))
+
+    for member in _PLACES[:3:2]:
+        yield [outcome(member, place) for place in (sp.S.One, sp.Rational(1, 7), sp.Integer(3))]
 
 
 def _plain_roots(expr: sp.Expr, variable: Variable) -> Iterator[sp.Expr]:

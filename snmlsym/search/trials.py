@@ -17,7 +17,7 @@ from snmlsym.model import Integrator, Likelihood, Point, planned
 from snmlsym.model.tilts import tilting
 from snmlsym.search.analysis import likelihood
 from snmlsym.search.integration import first_step, is_nested, partial_plan
-from snmlsym.search.points import beside, between_members, near_cuts, outcomes
+from snmlsym.search.points import beside, between_members, near_cuts, outcomes, within_members
 
 SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
 MOST_PLANS, MOST_GROWTH = 12, 20
@@ -179,8 +179,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     ]
     if prefix and not found.model.supports:  # a support that moves may hold only outcomes near the prefix
         aimed = [(prefix, y, z) for y, z in (beside(found.model, prefix[0], steps, 5) for steps in ((1, 3), (-1, 1)))]
-    if given is None and not (prefix or found.model.supports):  # plain outcomes may all fit the least support
-        plain += [((point,), y, z) for point in points[-2:] for y, z in [beside(found.model, point, (-1, 1), 5)]]
+    if given is None and not found.model.supports:  # plain outcomes may all fit the least support, or none together
+        aimed += [((middle,) * max(len(prefix), 1), y, z) for middle, y, z in within_members(found.model)]
     if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes
         longer = (*prefix, *beside(found.model, prefix[0], (1, 3), 7))[:3]
         plain.insert(len(prefix) == 1 or not found.pivot, (longer, *plain[0][1:]))

@@ -147,3 +147,10 @@ def test_the_sphere():
 )
 def test_a_part_of_the_range_is_not_taken_for_the_whole(declared, parameters):
     assert sphere(Family(*declared, parameters)._likelihood) is None
+
+
+def test_outcomes_at_the_peak_of_the_statistic():
+    """A symmetric beta density at 1/2 grows like the root of its shape."""
+    assert (
+        Family("(x*(1 - x))^(t - 1)/beta(t, t)", {"x": "(0, 1)"}, {"t": POSITIVE}).max_likelihood([0.5, 0.5]) is sp.oo
+    )

@@ -40,6 +40,19 @@ def test_gaussian_means_on_a_list(means, n):
     assert float(shtarkov(family, n)) == pytest.approx(float(expected), rel=1e-13)
 
 
+@pytest.mark.parametrize(
+    ("density", "support", "members", "expected"),
+    [
+        ("1/t", "(0, t)", "[1000, 1001]", "rriiri"),
+        ("1", "(t, t + 1)", "[0, 3]", "rriiri"),
+        ("1000", "(t, t + 1/1000)", LINE, "rriiri"),
+        ("t*exp(-t*x)", "(0, oo)", "(0, 0.01] U [100, oo)", "rrrrrr"),
+    ],
+)
+def test_ranges_on_which_plain_outcomes_show_nothing(density, support, members, expected, initials):
+    assert initials(verify(Family(density, {"x": support}, {"t": members}))) == expected
+
+
 def test_a_range_with_a_gap(assert_close):
     family = Family("exp(-(x - t)^2/2)/sqrt(2*pi)", {"x": LINE}, {"t": "[-2, -1] U [1, 2]"})
     assert_close(shtarkov(family, 20), 1 + 2 * mpmath.sqrt(10 / mpmath.pi) + mpmath.erf(mpmath.sqrt(10)))
@@ -77,3 +90,13 @@ def test_an_erlang_shape_with_its_rate():
 def test_a_constraint_picks_from_a_run(where, members):
     gaussian = "exp(-(x - t)^2/2)/sqrt(2*pi)", {"x": LINE}
     assert shtarkov(Family(*gaussian, {"t": "-3..3"}, where=where), 2) == shtarkov(Family(*gaussian, {"t": members}), 2)
+
+
+@pytest.mark.parametrize(
+    ("ends", "where", "least"), [("a..oo", [], 1), ("-oo..oo", "a <= b", 1), ("-oo..oo", "a < b", 2)]
+)
+def test_two_whole_ends_in_order(ends, where, least):
+    """After 0 and 3, an outcome at a distance d outside gives M = 1 / (4 + d)³."""
+    tanks = Family("1/(b - a + 1)", {"x": "a..b"}, {"a": "-oo..oo", "b": ends}, where=where or True)
+    assert tanks.max_likelihood([2, 2]) * least**2 == 1
+    assert float(shtarkov(tanks, 3, [0, 3])) == pytest.approx(4 / 4**3 + 2 * mpmath.zeta(3, 5))
