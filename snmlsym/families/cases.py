@@ -64,13 +64,11 @@ def by_constants(value: Value, model: Model, sample: Sequence[Point], region: Re
     """
     if not model.constants:
         return value(region)
-    others, numbers = sp.sift(dict.fromkeys(sample), lambda point: any(map(symbols_of, point)), binary=True)
-    numbers.sort()
-    points, known = (*numbers[:1], *numbers[::-1], *others), set(model.known.symbols)  # extremes leave few cuts
+    known = set(model.known.symbols)
 
     def on(piece: Region) -> sp.Expr:
         try:
-            return value(piece) if all(model.holds(point, piece) for point in points) else otherwise
+            return value(piece) if model.holds(sample, piece) else otherwise
         except SnmlsymError as error:
             may_cut = isinstance(error, Unsettled) and symbols_of(piece.pin(error.expr)) & known
             if may_cut or piece.dimension == region.dimension:

@@ -27,7 +27,7 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.families.laplace import Part, inverted_power
-from snmlsym.model import Likelihood, Model
+from snmlsym.model import Form, Likelihood, Model
 from snmlsym.model.structure import Weight
 from snmlsym.search.analysis import analysis, likelihood
 from snmlsym.search.proofs import with_convolution
@@ -57,10 +57,16 @@ def filled(found: Likelihood) -> Likelihood:
     if found.form and len(model.theta) == 1 and (len(spaces) > 1 or model.is_discrete):
         members = sp.Interval.open(spaces[0][-1].lo, spaces[-1][-1].hi)
         with suppress(SnmlsymError):
-            whole = likelihood(analysis(replace(model, parameters=((*model.theta, members),), where=sp.true)))
-            if whole.means and whole.form and whole.form[:2] == found.form[:2]:
-                return whole
+            whole = enlarged(found.form, replace(model, parameters=((*model.theta, members),), where=sp.true))
+            return whole if whole.means else found
     return found
+
+
+def enlarged(form: Form, larger: Model) -> Likelihood:
+    """That of a family with more members, which must have the same carrier and statistic."""
+    whole = likelihood(analysis(larger))
+    require(whole.form is not None and whole.form[:2] == form[:2], "the whole family has another carrier")
+    return whole
 
 
 def _ordered(ends: Iterable[sp.Expr], known: Region) -> list[sp.Expr]:

@@ -12,11 +12,11 @@ from snmlsym.balls import LowerGamma
 from snmlsym.errors import SnmlsymError, UnableError
 from snmlsym.exact import NONNEGATIVE, Region, normal, positive, remembered, require, sign
 from snmlsym.exact.linear import determinant
+from snmlsym.families.convolutions import enlarged
 from snmlsym.families.sums import sums
 from snmlsym.model import Form, Likelihood, Model, dot, fresh, unevaluated
 from snmlsym.model.slabs import restrictions, widened
 from snmlsym.model.structure import Weight
-from snmlsym.search.analysis import analysis, likelihood
 from snmlsym.search.integration import closed, find_plan
 
 
@@ -37,9 +37,7 @@ def _unrestricted(model: Model, form: Form) -> Likelihood:
         sides = sign(tied, space)
         sets[tied] = sp.Interval.open(-sp.oo if -1 in sides else 0, sp.oo if 1 in sides else 0)
     free = replace(model, parameters=tuple(sets.items()), where=sp.true)
-    whole = likelihood(analysis(widened(free, restrictions(free, form, free.space.only(free.theta)))))
-    require(whole.form is not None and whole.form[:2] == form[:2], "the whole family has another carrier")
-    return whole
+    return enlarged(form, widened(free, restrictions(free, form, free.space.only(free.theta))))
 
 
 def _checked(whole: Likelihood, steps: sp.Expr, outer: Region) -> Weight:

@@ -106,7 +106,7 @@ def improper(model: Model, information: Information, mixture: Mixture, plan: Pla
 
 
 def _is_admissible(likelihood: Likelihood, given: tuple[Point, ...], known: Region) -> bool:
-    if not all(likelihood.model.holds(point, known) for point in given):
+    if not likelihood.model.holds(given, known):
         return False
     best = likelihood.maximum(given, known)
     return not best.has(sp.oo, sp.zoo, sp.nan) and (positive(best, known) or compare(best, sp.S.Zero) == 1)

@@ -297,9 +297,15 @@ class Model:
         answers = {inside(outcomes, dict(zip(self.x, point, strict=True)), region) for outcomes in self.outcome_ranges}
         return True if True in answers else None if None in answers else False
 
-    def holds(self, point: Point, region: Region) -> bool:
-        """The same, or `Unsettled` where that depends on the constants. Other symbols are taken to lie inside."""
-        place = dict(zip(self.x, point, strict=True))
+    def holds(self, sample: Iterable[Point], region: Region) -> bool:
+        """The same for each outcome, or `Unsettled` where that depends on the constants."""
+        others, numbers = sp.sift(dict.fromkeys(sample), lambda point: any(map(symbols_of, point)), binary=True)
+        numbers.sort()
+        points = (*numbers[:1], *numbers[::-1], *others)  # extremes leave few cuts
+        return all(self._holds(dict(zip(self.x, point, strict=True)), region) for point in points)
+
+    def _holds(self, place: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
+        """Symbols other than constants are taken to lie inside."""
 
         def is_known(variable: Variable) -> bool:
             return symbols_of(sp.Tuple(*variable[:3]).xreplace(place)) <= set(self.known.symbols)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice, pairwise, repeat
 
 import sympy as sp
@@ -45,12 +46,9 @@ def constant_values(model: Model, given: Sample | None) -> Iterator[tuple[tuple[
 
 def _allowing(model: Model, given: Sample) -> Region:
     """A range of the constants whose support holds the prefix."""
-
-    def allows(known: Region) -> bool:
-        return all(model.holds(point, known) for point in sorted(set(given)))
-
     with suppress(UnableError):
-        pieces = [piece for piece, allowed in cases(allows, model.known, model.known.symbols) if allowed]
+        found = cases(partial(model.holds, given), model.known, model.known.symbols)
+        pieces = [piece for piece, allowed in found if allowed]
         return min(pieces, key=lambda piece: sum(variable.is_point for variable in piece), default=model.known)
     return model.known
 

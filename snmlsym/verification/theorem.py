@@ -65,7 +65,7 @@ def verify(family: Family, given: Any = None, timeout: float | None = 60) -> Rep
         search.given = tuple(Translation(family, family.read(given)).points)
     late = f"the time budget of {float(timeout or 0):g} s ran out" if clock.expired else ""
     verdicts = (
-        search.found.get(
+        (search.lengthy | search.found).get(
             label, Verdict(label, statement, "undecided", late or search.gaps.get(label, "no rule applied"))
         )
         for label, statement in (STATEMENTS | HYPOTHESES).items()
@@ -85,8 +85,7 @@ class _Search:
         self.family = family
         self.given: Sample | None = None
         self.found: dict[str, Verdict] = {}
-        self.lengthy: set[str] = set()  # labels refuted by a limit, for which a short witness is worth a search
-        self.provisional: set[str] = set()  # those of them that the search has yet to replace
+        self.lengthy: dict[str, Verdict] = {}  # refuted by a limit, where a short witness is worth a search
         self.trades: tuple[Step, ...] = ()
         self.gaps: dict[str, str] = {}
 
@@ -106,14 +105,13 @@ class _Search:
     def keep(self, ledger: Ledger) -> None:
         """A verdict stands once its own steps have been replayed."""
         for label in STATEMENTS | HYPOTHESES:
-            if ledger.get(label) and (label not in self.found or label in self.provisional):
+            if ledger.get(label) and label not in self.found:
                 steps = ledger.leading_to(label, *["improper"] * (label in STATEMENTS and bool(ledger.get("mixture"))))
                 self.found[label] = checked(label, Derivation(self.family, self.given, (*self.trades, *steps)))
-                self.provisional.discard(label)
 
     @property
     def open(self) -> list[str]:
-        return [label for label in STATEMENTS if label not in self.found or label in self.provisional]
+        return [label for label in STATEMENTS if label not in self.found]
 
     def ledgers(self) -> Iterator[Ledger]:
         self.trades, model = coordinates(self.family.model)
@@ -132,7 +130,8 @@ class _Search:
         yield from self._limits(model, choices)
 
     def shortenings(self) -> Iterator[Ledger]:
-        self.provisional, model = set(self.lengthy), coordinates(self.family.model)[1]
+        self.found = {label: verdict for label, verdict in self.found.items() if label not in self.lengthy}
+        model = coordinates(self.family.model)[1]
         for values in dict.fromkeys(constant_values(model, self.given)):
             with suppress(CheckError):
                 yield from self._refutations(model, values)
@@ -149,11 +148,11 @@ class _Search:
         if (waiting := set(self.open)) and lacks_estimate(own := basics(model, values).get("model")):
             yield from self._limits(model, choices)
             if self.given is not None or has_cheap_witnesses(own):
-                self.lengthy |= waiting & self.found.keys()
+                self.lengthy |= {label: self.found[label] for label in waiting & self.found.keys()}
 
     def _limits(self, model: Model, choices: list[Constants]) -> Iterator[Ledger]:
         for values in choices:
-            if waiting := [label for label in STATEMENTS if label not in self.found]:
+            if waiting := self.open:
                 with suppress(CheckError):
                     yield with_limits(basics(model, values).with_prefix(self.given), waiting)
 
