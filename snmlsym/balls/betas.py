@@ -33,9 +33,23 @@ class Beta:
         return Beta(self.beta, self.alpha, -self.tilt)
 
     def transform(self, shift: arb | acb | int = 0, order: int = 0) -> arb | acb:
-        """The mean of u**order exp((tilt + shift) u) without the tilt."""
-        a, b = arb(self.alpha), arb(self.alpha + self.beta)
-        return (self.tilt + shift).hypgeom_1f1(a + order, b + order) * a.rising(order) / b.rising(order)
+        """The mean of u**order exp((tilt + shift) u) without the tilt, for a real or an imaginary shift.
+
+        Between its two series Arb loses digits, so it gets an exact argument. As u < 1, the slope is below the mean.
+        """
+        z, wanted = self.tilt + shift, ctx.prec - GUARD // 2
+        for bits in (ctx.prec << k for k in range(5)):
+            with precision(bits):
+                a, b = arb(self.alpha), arb(self.alpha + self.beta)
+                value = z.mid().hypgeom_1f1(a + order, b + order) * a.rising(order) / b.rising(order)
+            most = self._total if isinstance(z, acb) else value
+            if value.is_finite() and value.rad() * 2**wanted < most:
+                return value + spread(2 * most * z.rad().expm1(), z)
+        raise UnableError("The family's normalizer loses its digits at a large parameter.")
+
+    @cached_property
+    def _total(self) -> arb:
+        return self.transform()
 
     @cached_property
     def mean(self) -> arb:

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 
 import sympy as sp
 from flint import arb, arb_poly, ctx, fmpq
+from sympy.core.function import AppliedUndef
 
 from ..errors import UnableError
 from .betas import Beta, expected
@@ -76,12 +77,17 @@ def _normalizer(data: sp.Tuple, goal: int) -> arb:
 
 
 def by_method(method: Callable[[sp.Tuple, int], arb], node: Normalizer, point: Point, exact: bool) -> Value:
-    """The rule for a node whose method takes its data and a number of bits."""
-    (_, carrier, symbolic), goal = node.args, ctx.prec - GUARD
-    if (data := filled_in(symbolic, point)) is None:
-        raise UnableError(INEXACT)
-    with precision(2 * ctx.prec):
-        found = method(data, goal)
+    """The rule for a node whose method takes its data and a number of bits. Its value may have a slower one."""
+    (value, carrier, symbolic), goal = node.args, ctx.prec - GUARD
+    try:
+        if (data := filled_in(symbolic, point)) is None:
+            raise UnableError(INEXACT)
+        with precision(2 * ctx.prec):
+            found = method(data, goal)
+    except UnableError:
+        if value.has(AppliedUndef):
+            raise
+        return evaluate(value, point, exact)
     return evaluate(carrier, point) * found
 
 

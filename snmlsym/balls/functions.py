@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
-from .nodes import Largest, Least, LowerGamma, ZetaDerivative
+from .nodes import Largest, Least, LowerGamma, UpperGamma, ZetaDerivative
 from .special import SPECIAL, special
 from .values import (
     EXACT_BITS,
@@ -160,7 +160,9 @@ def _first_order(order: Value) -> fmpq:
 
 
 def _incomplete_gamma(a: Value, z: Value) -> Value:
-    """By DLMF 8.8.1."""
+    """By DLMF 8.8.1, which models can follow."""
+    if isinstance(z, fmpq):
+        return special(sp.lowergamma, a, z)
     term, decay = power(z, p := _first_order(a)), exp(-z)
     total, rest = ONE - decay if p == 1 else special(sp.erf, term) * gamma(HALF), ZERO
     while p < a:
@@ -230,6 +232,7 @@ FUNCTIONS: dict[Any, Any] = {
     sp.beta: beta,
     sp.betainc: lambda a, b, low, high: _incomplete_beta(a, b, high) - _incomplete_beta(a, b, low),
     LowerGamma: _incomplete_gamma,
+    UpperGamma: partial(special, sp.uppergamma),
     sp.binomial: binomial,
     sp.RisingFactorial: rising,
     sp.FallingFactorial: lambda z, n: rising(z - n + ONE, n),

@@ -302,12 +302,18 @@ class GumbelConvolution(_Enclosed, sp.Function):
         return printer._print(sp.meijerg([], [], [0] * k, [], sp.exp(s)), exp=exp)
 
 
-class LowerGamma(_Enclosed, sp.lowergamma):
-    """The lower incomplete gamma function at half a whole order, which SymPy would write out."""
-
+class _Unwritten(_Enclosed):
     @classmethod
     def eval(cls, a: sp.Expr, z: sp.Expr) -> None:
         return None
+
+
+class LowerGamma(_Unwritten, sp.lowergamma):
+    """The lower incomplete gamma function at half a whole order, which SymPy would write out."""
+
+
+class UpperGamma(_Unwritten, sp.uppergamma):
+    """The upper one, likewise."""
 
 
 class ZetaDerivative(_Enclosed, sp.Function):

@@ -26,6 +26,7 @@ from snmlsym.errors import UnableError
 from snmlsym.exact.cuts import cases, is_whole
 from snmlsym.exact.forms import SWITCHES, canonical, normal, resolved
 from snmlsym.exact.functions import with_angles_apart, with_gammas_related
+from snmlsym.exact.large import substituted
 from snmlsym.exact.lemmas import INTEGRALS, SERIES, Lemma, u
 from snmlsym.exact.limits import limit, monotone_ends
 from snmlsym.exact.normalizers import NORMALIZERS, is_running, reach
@@ -203,7 +204,8 @@ def _lemma(
         require(positive(scale, region), "the divergent integral has no known sign")
         return sp.oo
     head = sp.Add(*(kernel.xreplace({u: lemma.lo + step}) for step in range(skipped)))
-    return scale * (turns * lemma.value.xreplace(values) - head)
+    is_long = lemma.value.has(sp.lowergamma, sp.uppergamma)  # SymPy would write out a term for each order
+    return scale * (turns * (substituted(lemma.value, values) if is_long else lemma.value.xreplace(values)) - head)
 
 
 def _normalizer(integrand: sp.Expr, variable: Variable, region: Region, node: sp.Expr) -> sp.Expr:

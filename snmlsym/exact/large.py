@@ -5,10 +5,11 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls.nodes import _Enclosed
+from snmlsym.balls.nodes import LowerGamma, UpperGamma, _Enclosed
 from snmlsym.balls.programs import RULES, evaluate
 
-MOST_BITS = 100_000
+MOST_BITS, MOST_ORDER = 100_000, 100
+_INCOMPLETE = {sp.lowergamma: LowerGamma, sp.uppergamma: UpperGamma}
 
 
 class Large(_Enclosed, sp.Function):
@@ -64,6 +65,8 @@ def substituted(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
             return LargeGamma(top + int(isinstance(expr, sp.factorial)))
         if min(parts[1], top - parts[1]) > 100:
             return LargeGamma(top + 1) / (LargeGamma(parts[1] + 1) * LargeGamma(top - parts[1] + 1))
+    if type(expr) in _INCOMPLETE and parts[0].is_Rational and parts[0] > MOST_ORDER:
+        return _INCOMPLETE[type(expr)](*parts)
     return power(*parts) if expr.is_Pow else expr.func(*parts)
 
 

@@ -11,7 +11,17 @@ from flint import arb_mat
 
 from snmlsym.balls import BetaNormalizer, enclose, precision
 from snmlsym.errors import SnmlsymError
-from snmlsym.exact import Region, is_infinite, is_zero, monotone_ends, normal, remembered, require
+from snmlsym.exact import (
+    Region,
+    is_infinite,
+    is_zero,
+    monotone_ends,
+    normal,
+    remembered,
+    require,
+    require_analytic,
+    sign,
+)
 from snmlsym.model import Likelihood, Point
 
 MOST_STEPS = 1000  # further ahead, a mixture or plain waves are quicker
@@ -49,6 +59,7 @@ def _confluent(found: Likelihood) -> Confluent | None:
         (theta,), (natural,), (low, high) = model.theta, form.natural, found.hull(0)
         require(not (model.is_lattice or model.is_discrete or is_infinite(low) or is_infinite(high)), "no beta law")
         width, (_, *ends) = high - low, monotone_ends(natural, theta, model.space)
+        require(0 not in sign(width * natural.diff(theta), model.space) or not model.constants, "it may degenerate")
         mean = (information.mean[0] - low) / width
         gap = width * (mean * (1 - mean)) - mean.diff(theta) / natural.diff(theta)
         # The equation says that these, with the weights shift, alpha and beta, add up to η gap.
@@ -58,12 +69,27 @@ def _confluent(found: Likelihood) -> Confluent | None:
         rows = [sp.Tuple(*terms, natural * gap).xreplace({theta: place}).xreplace(constants) for place in places]
         shift, alpha, beta = weights = _solved(rows)
         require(min(alpha, beta) > 0, "it is another solution")
-        require(is_zero(sp.Matrix(terms).dot(weights) - natural * gap, model.space), "the equation does not hold")
+        if form.cumulant.has(sp.Integral):
+            u = (form.statistic[0] - low) / width
+            _require_density(found, u, u ** (alpha - 1) * (1 - u) ** (beta - 1) * sp.exp(shift * width * u))
+        else:
+            require(is_zero(sp.Matrix(terms).dot(weights) - natural * gap, model.space), "the equation does not hold")
         tilt = natural + shift
         mass = sp.exp(form.cumulant - tilt * low) / sp.hyper([alpha], [alpha + beta], tilt * width)
         tilts = (end if is_infinite(end) else normal((end + shift) * width, model.known) for end in ends)
         return Confluent(alpha, beta, shift, low, width, mass.xreplace({theta: places[0]}), tuple(tilts))
     return None
+
+
+def _require_density(found: Likelihood, u: sp.Expr, density: sp.Expr) -> None:
+    """Against the carrier, u has a multiple of that density on (0, 1). An integral shows no equation, so this must."""
+    model, form = found.model, found.form
+    assert form is not None
+    require(len(model.supports) == len(model.x) == model.supports[0].dimension == 1, "the support is no interval")
+    region, (x,) = model.known.plus(*model.supports[0]), model.x
+    u, carrier = (require_analytic(part, region) for part in (u, form.carrier))
+    require(monotone_ends(u, x, region)[1:] == (0, 1), "the statistic does not cross its range")
+    require(is_zero(sp.log(carrier / (density * u.diff(x))).diff(x), region), "the density is another")
 
 
 def _solved(rows: list[sp.Tuple]) -> list[sp.Expr]:

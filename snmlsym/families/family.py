@@ -13,6 +13,7 @@ from snmlsym.exact import Region, Variable, cases, remembered, require_analytic,
 from snmlsym.families import formulas, normalizers, values
 from snmlsym.families.cases import Value, by_constants, folded
 from snmlsym.families.derived import Derived
+from snmlsym.families.spheres import sphere
 from snmlsym.families.translation import Translation
 from snmlsym.model import declare
 from snmlsym.model.declare import in_model_symbols, real
@@ -236,6 +237,8 @@ class Family(Derived, IndependentClass):
         return prior
 
     def prefix_advice(self) -> str:
+        if sphere(self._likelihood):
+            return "Condition on two outcomes or more that point different ways."
         model = self._likelihood.model
         prefix = shortest_prefix(self._established("density", model)) if not model.constants else None
         mixture = with_mixture(model).get("mixture")

@@ -11,6 +11,7 @@ from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Unsettled, Variable, cases, limit, normal, remembered, require, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases
+from snmlsym.families.confluent import as_beta
 from snmlsym.families.convolutions import convolved, filled
 from snmlsym.families.extremes import by_extremes
 from snmlsym.families.listing import listed_weights
@@ -129,6 +130,8 @@ def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, 
         is_numerical = weights[0].density.has(CountConvolution, DensityConvolution, GumbelConvolution)
         wall = whole.means.wall if whole.means and is_numerical else None
         value = over(weights, integrate=partial(closed, depth=None), wall=wall)
+        if steps.is_Integer and value.has(Peak) and (beta := as_beta(found, value, sample, int(steps), region)):
+            return beta
         return (is_numerical and marked(found, value, sample, int(steps), region)) or value  # they fail far out
     if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
         return over([pair], integrate=partial(over_spread, pair))

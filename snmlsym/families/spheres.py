@@ -9,7 +9,7 @@ import sympy as sp
 
 from snmlsym.balls import Peak, SphereNormalizer
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, remembered, require
+from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, positive, remembered, require
 from snmlsym.exact.maxima import is_circle
 from snmlsym.model import Likelihood, Model, Point, Vector, fresh, unevaluated
 from snmlsym.model.structure import dot
@@ -32,7 +32,7 @@ class Sphere(NamedTuple):
         return _transform(len(self.found.model.theta), z)
 
     def is_spike(self, sample: Sequence[Point], region: Region) -> bool:
-        """Whether all outcomes point the same way, so that M is infinite."""
+        """Whether all outcomes point the same way, so that M and its integrals are infinite."""
         first, *others = (self.found.summary([point], region)[1] for point in dict.fromkeys(sample))
         return all(is_zero(a - b, region) for other in others for a, b in zip(first, other, strict=True))
 
@@ -58,6 +58,8 @@ class Sphere(NamedTuple):
     def jeffreys_marginal(self, sample: Sequence[Point], region: Region) -> sp.Expr:
         """The information is A'' along the natural parameter and A' over its length across it."""
         (carrier, square, kappa), half = self._summary(sample, region), sp.Rational(len(self.found.model.theta), 2)
+        if not sample or self.is_spike(sample, region):
+            return sp.oo if carrier != 0 else carrier
         mean = sp.expand_log(sp.log(self._transform(kappa)), force=True).diff(kappa)
         prior = sp.sqrt(mean.diff(kappa)) * (kappa * mean) ** (half - sp.S.Half) * 2 * sp.pi**half / sp.gamma(half)
         along = sp.S.One if is_zero(square, region) else self._transform(kappa * sp.sqrt(square))
@@ -83,7 +85,7 @@ def sphere(found: Likelihood) -> Sphere | None:
             length, cell = _length(natural, model), model.known.plus(*model.supports[0])
             squares = ((scale * part) ** 2 for scale, part in zip(scales, form.statistic, strict=True))
             square = normal(sp.trigsimp(sp.Add(*squares)), cell)
-            require(not square.has(*model.x), "the statistic is on no sphere")
+            require(not square.has(*model.x) and positive(square, model.known), "the statistic is on no sphere")
             mass = sp.exp(form.cumulant) / _transform(len(model.theta), sp.sqrt(square) * length)
             require(all(is_zero(sp.log(mass).diff(t), model.space) for t in model.theta), "it is not uniform")
             somewhere = model.space.only(model.theta).sample(repeat(sp.S.One))

@@ -92,6 +92,8 @@ class Ledger:
             raise CheckError(f"step {name!r} does not follow: {error}") from error
         if "constants" in self.facts and getattr(fact, "status", None) == "proved":
             raise CheckError(f"step {name!r} is about some values of the constants only, so it proves nothing")
+        if gives in ("d", "f") and self.facts["model"].is_wound and fact.status != "inapplicable":
+            raise CheckError(f"step {name!r} is about one period only, where Jeffreys' prior has all of them")
         extra = {"constants": inputs[0]} if name == "constants" else {}
         return Ledger(MappingProxyType({**self.facts, gives: fact, **extra}), (*self.steps, Step(name, inputs)))
 

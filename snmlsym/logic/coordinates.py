@@ -29,6 +29,7 @@ from snmlsym.logic.checker import require_only, rule
 from snmlsym.model import Model, Vector, declare
 from snmlsym.model.declare import real
 from snmlsym.model.model import Declarations
+from snmlsym.model.periods import endless, wound
 from snmlsym.model.ranges import membership, ranges
 
 Pieces = list[tuple[Region, Variable]]
@@ -91,10 +92,17 @@ def fill(model: Model, symbol: sp.Symbol) -> Model:
     )
 
 
+@rule("model", "model")
+def wind(model: Model) -> Model:
+    """One period names all the distributions. Jeffreys' prior has the same mass on each of the others."""
+    require(endless(model) is not None, "no parameter has infinitely many periods")
+    return replace(wound(model), is_wound=True, is_traded=True)
+
+
 def _in_place_of(model: Model, renamed: Model) -> Model:
     """A model in new parameters keeps what was known of the family besides its formulas."""
     require(renamed.x == model.x, "the outcomes differ")
-    kept = {name: getattr(model, name) for name in ("assume_density", "holes", "strides")}
+    kept = {name: getattr(model, name) for name in ("assume_density", "is_wound", "holes", "strides")}
     return replace(renamed, **kept, is_traded=True)
 
 

@@ -18,7 +18,6 @@ from snmlsym.exact import (
 from snmlsym.exact.polynomials import Ring, factors
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.model import Model, Point, Vector, inside
-from snmlsym.model.periods import endless
 
 MOST_ORDER = 4
 
@@ -158,8 +157,10 @@ def meaningless_f(reason: str) -> Conclusion:
 @rule("d", "model density")
 def endless_d(model: Model, _: bool) -> Conclusion:
     """A periodic likelihood has an infinite integral against a periodic prior."""
-    require((theta := endless(model)) is not None, "no parameter has infinitely many periods")
-    return Conclusion("inapplicable", f"the density is periodic in {theta}, so Jeffreys' posterior is never proper")
+    require(model.is_wound, "no parameter has infinitely many periods")
+    return Conclusion(
+        "inapplicable", "a parameter goes through endless periods, so Jeffreys' posterior is never proper"
+    )
 
 
 @rule("f", "model density")

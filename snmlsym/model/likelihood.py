@@ -162,10 +162,15 @@ class Likelihood(Suprema):
         assert self.form is not None
         model, means, statistic = self.model, self.means, self.form.statistic[index]
         ends = list(means.region[-1][1:3] if means and means.ends and means.covers else (-sp.oo, sp.oo))
-        for k, side in enumerate((-1, 1)):
+        waves = {wave: sp.Dummy(real=True) for wave in sp.ordered(statistic.atoms(sp.sin, sp.cos))}
+        box = Region(Variable(symbol, -sp.S.One, sp.S.One) for symbol in waves.values())
+        views = [(statistic, model.supports)] * (len(model.x) == 1)
+        if waves and not (loose := statistic.xreplace(waves)).has(*model.x):  # over many turns, the peaks are not found
+            views.append((loose, [box]))
+        for (k, side), (part, cells) in product(enumerate((-1, 1)), views):
             with suppress(UnableError):
-                if is_infinite(ends[k]) and len(model.x) == 1:
-                    tops = (supremum(sp.exp(side * statistic), model.x, model.known.plus(*c)) for c in model.supports)
+                if is_infinite(ends[k]):
+                    tops = (supremum(sp.exp(side * part), cell.symbols, model.known.plus(*cell)) for cell in cells)
                     ends[k] = side * sp.log(sp.Max(*tops))
         return tuple(ends)
 

@@ -72,6 +72,7 @@ class Model:
     assume_density: bool = False
     sheets: sp.Expr = sp.S.One  # after a trade: how many of the declared parameters name each distribution
     is_traded: bool = False  # a trade may lose a parameter at which the formula has only a limit
+    is_wound: bool = False  # a declared parameter goes through infinitely many periods, of which one is kept
     holes: Point = ()  # values that the declared parameters left out, and that were filled in
     strides: tuple[Stride, ...] = ()  # the declared outcomes for which `support` has an index
 

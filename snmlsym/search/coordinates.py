@@ -32,6 +32,10 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
     1/(-a + phi_1)
     """
     declared = Ledger.about(model)
+    with suppress(CheckError):
+        turn = declared.after("wind")
+        steps, plain = coordinates(turn.get("model"))
+        return (*turn.steps, *steps), plain
     options = [filled := _filled(declared)]
     with suppress(UnableError):
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))

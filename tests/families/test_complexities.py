@@ -10,7 +10,7 @@ from flint import arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import NML, Family, enclose, shtarkov
+from snmlsym import NML, Bayes, Family, enclose, shtarkov
 from snmlsym.balls import CertifiedSum, LowerGamma, WalledNormalizer, precision
 from snmlsym.balls.decay import largest_wave
 from snmlsym.errors import UnableError
@@ -163,3 +163,12 @@ def test_a_switch_stays_inside_its_own_sum():
     i, j = sp.symbols("i j", integer=True)
     below = CertifiedSum(sp.Piecewise((1, j < i), (0, True)), (j, 0, 9))
     assert enclose(CertifiedSum(i * below, (i, 0, 4))) == 30
+
+
+def test_a_bounded_poisson_rate_with_counts_in_the_thousands():
+    rates = Family("exp(-t)*t^x/x!", {"x": COUNTS}, {"t": "[1000, 1500]"})
+    with mpmath.workdps(40):
+        masses = [
+            mpmath.gammainc(s + 0.5, 1000 * n, 1500 * n) / n ** mpmath.mpf(s + 0.5) for s, n in ((4430, 3), (2950, 2))
+        ]
+        close(Bayes(rates).prob([1480], given=[1500, 1450]), masses[0] / masses[1] / mpmath.factorial(1480))

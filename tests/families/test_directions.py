@@ -16,10 +16,12 @@ from snmlsym import NML, SNML, Bayes, Family, enclose, shtarkov, verify
 from snmlsym.balls import BetaNormalizer, SphereNormalizer, precision
 from snmlsym.balls.betas import Beta, expected
 from snmlsym.balls.rules import Panel
-from snmlsym.errors import NormalizationError, UnableError
+from snmlsym.errors import CheckError, NormalizationError, UnableError
 from snmlsym.exact import Region
 from snmlsym.families.mixed import by_mixture
 from snmlsym.families.spheres import sphere
+from snmlsym.logic import Step
+from snmlsym.logic.checker import replay
 
 R, POSITIVE, TURN = sp.Rational, "(0, oo)", "(-pi, pi)"
 CONCENTRATION = "exp(t*cos(x))/(2*pi*besseli(0, t))", {"x": TURN}
@@ -69,8 +71,9 @@ def test_a_truncated_exponential_has_the_value_of_its_closed_form_sums(low, widt
     prefix = [R(tenth, 10) for tenth in tenths]
     value = by_mixture(rates._likelihood, [(x,) for x in prefix], steps, Region())
     assert isinstance(value, BetaNormalizer)
+    sums = shtarkov(rates, len(prefix) + steps, prefix).replace(BetaNormalizer, lambda integrals, *_: integrals)
     with precision(120):
-        assert enclose(value, 25).overlaps(enclose(shtarkov(rates, len(prefix) + steps, prefix), 16))
+        assert enclose(value, 25).overlaps(enclose(sums, 16))
 
 
 @settings(max_examples=12, deadline=None, derandomize=True, database=None)
@@ -121,7 +124,6 @@ def test_jeffreys_prior_has_no_posterior_over_endless_turns():
     family = Family(*CIRCLE, {"k": POSITIVE, "m": "R"})
     with pytest.raises(NormalizationError, match="periodic in m"):
         Bayes(family).prob([1], given=[0, 2])
-    assert [verdict.status[0] for verdict in verify(family).values()] == list("rrriri")
 
 
 def test_the_sphere():
@@ -130,6 +132,9 @@ def test_the_sphere():
     close(shtarkov(family, 4, PLACES), "0.31620824247044410710776022262142", 29)
     close(Bayes(family).prob([(1, 1)], given=PLACES), "0.2812709995753537", 9)  # by SciPy, over latitude and length
     assert family.max_likelihood([(1, 1), (1, 1)]) is sp.oo
+    for strategy in SNML(family), Bayes(family):
+        with pytest.raises(NormalizationError, match="different ways"):
+            strategy.prob([(1, 1)], given=[(2, 2)])
     antipodes = family.max_likelihood([(sp.pi / 2, 1), (sp.pi / 2, 1 + sp.pi)])
     assert sp.simplify(antipodes) == 1 / (4 * sp.pi) ** 2
     assert SNML(family).prob([(1, 1)], given=PLACES).has(SphereNormalizer)
@@ -154,3 +159,45 @@ def test_outcomes_at_the_peak_of_the_statistic():
     assert (
         Family("(x*(1 - x))^(t - 1)/beta(t, t)", {"x": "(0, 1)"}, {"t": POSITIVE}).max_likelihood([0.5, 0.5]) is sp.oo
     )
+
+
+def test_a_sphere_has_a_radius():
+    density = "exp(c*k*cos(x - m))/(2*pi*besseli(0, c*k))"
+    assert (
+        sphere(Family(density, {"x": TURN}, {"k": POSITIVE, "m": TURN}, constants={"c": "[0, 1]"})._likelihood) is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "prefix", "jacobian"),
+    [
+        ("exp(t*cos(2*x))/(2*pi*besseli(0, t))", "(0, 2*pi)", [0.5, 0.25], 1),
+        ("exp(t*cos(pi*x/180))/(360*besseli(0, t))", "(0, 360)", [180 / sp.pi, 90 / sp.pi], sp.pi / 180),
+    ],
+    ids=["two turns", "degrees"],
+)
+def test_a_concentration_on_other_ranges(density, support, prefix, jacobian):
+    value = shtarkov(Family(density, {"x": support}, {"t": POSITIVE}), 4, prefix) / sp.S(jacobian) ** 2
+    close(value, "0.113690644633105149904049812551", 22)
+
+
+def test_a_normalizer_that_is_left_as_an_integral():
+    """Half of the truncated Gaussian above, whose outcomes then have twice the density."""
+    half = Family("exp(-t*x^2)/Integral(exp(-t*u^2), (u, 0, 1))", {"x": "(0, 1)"}, {"t": POSITIVE})
+    close(shtarkov(half, 4, [0.25, 0.5]) / 4, "0.517673982272367170679601844100", 22)
+
+
+def test_a_large_shape_at_few_digits():
+    """Arb's Kummer function loses all its digits at some of the tilts on the way."""
+    gamma = Family("t^(91/3)*x^(88/3)*exp(-t*x)/lowergamma(91/3, t)", {"x": "(0, 1)"}, {"t": POSITIVE})
+    value = shtarkov(gamma, 14, [0.8] * 5)
+    assert enclose(value, 6).overlaps(enclose(value, 12))
+
+
+def test_one_period_does_not_speak_for_jeffreys_prior():
+    direction = Family("exp(2*cos(x - m))/(2*pi*besseli(0, 2))", {"x": TURN}, {"m": "R"})
+    report = verify(direction)
+    assert [verdict.status[0] for verdict in report.values()] == list("rrriri")
+    steps = verify(Family(direction.density, {"x": TURN}, {"m": "[0, 2*pi]"}))["d"].derivation.steps
+    with pytest.raises(CheckError, match="one period only"):
+        replay(direction.model, None, [Step("wind"), *steps])

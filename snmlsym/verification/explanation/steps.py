@@ -107,6 +107,13 @@ def _polar(write: Writer, inputs: Any) -> Iterator[Line]:
     yield write.line("#0 = #1,  #2 = #3", "take polar coordinates for the parameters", *values)
 
 
+@describes("wind")
+def _wind(write: Writer, _: Any) -> Iterator[Line]:
+    yield _ranges(
+        write, write.model.spaces[0].only(write.model.theta), "the density is periodic, so it is enough to take"
+    )
+
+
 @describes("fill")
 def _fill(write: Writer, inputs: Any) -> Iterator[Line]:
     for space in write.model.spaces:
