@@ -79,9 +79,11 @@ AHEAD = (
     "Borel",
     "truncated exponential",
     "gamma shape",
+    "von Mises concentration",
     "zeta",
     "inverse Gaussian, both parameters",
     "gamma, both parameters",
+    "von Mises, both parameters",
 )
 BOUNDED = {
     "exponential": ("t*exp(-t*x)", {"x": P}, {"t": "[1, 3]"}),

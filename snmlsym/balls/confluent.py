@@ -59,9 +59,8 @@ class Future:
 def _normalizer(data: sp.Tuple, goal: int) -> arb:
     future = Future(data)
     (low, below, first), (high, above, last) = (future.wall(side, goal + 4) for side in (-1, 1))
-    pieces = (
-        list(tangents(future.flat, future.length, future.total + low, future.total + high, goal)) if low < high else []
-    )
+    first_sum, last_sum = future.total + low, future.total + high
+    pieces = list(tangents(future.flat, future.length, first_sum, last_sum, goal)) if low < high else []
     masses = [future.mass(tangent.draw) for tangent, _ in pieces]
     value, scale = below + above, max((first, last, *masses), key=arb.mid) / 16 / (len(pieces) + 1)
     for (tangent, end), mass in zip(pieces, masses, strict=True):

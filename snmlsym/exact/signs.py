@@ -6,7 +6,7 @@ from math import comb
 
 import sympy as sp
 
-from snmlsym.balls import RapidSum, ZetaDerivative, compare, sign_on_box
+from snmlsym.balls import ZetaDerivative, compare, sign_on_box
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, limits, normalizers
 from snmlsym.exact.floats import seen_signs
@@ -203,9 +203,6 @@ def _by_parts(expr: sp.Expr, region: Region, effort: int) -> Signs:
         return POSITIVE
     if kind in normalizers.NORMALIZERS and is_analytic(expr, region):  # which shows its terms to be positive
         return POSITIVE
-    if kind is RapidSum and len(expr.limits) == 1 and positive(expr.limits[0][2] - expr.limits[0][1], region):
-        terms = sign(expr.function, region.plus(Variable.integers(*expr.limits[0])), 0)
-        return ANY if terms >= NONZERO else terms
     if kind is sp.besseli and expr.args[0].is_Integer:
         return sign(expr.args[1] ** abs(expr.args[0]), region, effort)
     if kind in (sp.tan, sp.cot):

@@ -14,7 +14,7 @@ def periods(model: Model) -> Iterator[tuple[Variable, sp.Expr]]:
     sets = sp.Tuple(model.where, *(members for _, members in (*model.support, *model.parameters)))
     for theta in model.spaces[0].only(model.theta) if len(model.spaces) == 1 else ():
         waves = (wave for wave in sp.ordered(model.density.atoms(sp.sin, sp.cos)) if wave.has(theta.symbol))
-        slope = next(waves, sp.sin(0, evaluate=False)).args[0].diff(theta.symbol)
+        slope = next((wave.args[0].diff(theta.symbol) for wave in waves), sp.S.Zero)
         if slope != 0 and not (symbols_of(slope) or theta.has_mass or theta.outer or sets.has(theta.symbol)):
             shifts = (turns * sp.pi / abs(slope) for turns in (1, 2, 4))
             if period := next((s for s in shifts if _shifted(model, theta, s) == _shifted(model, theta, 0)), None):

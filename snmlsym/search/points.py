@@ -95,7 +95,8 @@ def _turning_means(found: Likelihood) -> list[sp.Expr]:
         return found.envelope[1][:1]
     spaces, mean = found.model.spaces, found.information and found.information.mean
     if mean and len(mean) == 1 < len(spaces):
-        return [end for end in [mean[0].xreplace({spaces[0][-1].symbol: spaces[0][-1].hi})] if end.is_finite]
+        theta, _, hi, *_ = spaces[0][-1]
+        return [end] if (end := mean[0].xreplace({theta: hi})).is_finite else []
     return []
 
 
