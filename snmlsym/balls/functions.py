@@ -37,6 +37,8 @@ from .values import (
     step,
 )
 
+MOST_ORDER = 150  # of an incomplete integral that is built up by a recurrence
+
 
 def gamma(z: Value, exponent: Value = ONE) -> Value:
     """gamma(z)**exponent, which is 0 at the poles for a negative exponent."""
@@ -154,14 +156,14 @@ def _bessel(function: Any, order: Value, z: Value) -> Value:
 
 def _first_order(order: Value) -> fmpq:
     """Where a recurrence starts. Its elementary terms bear wide arguments, as a high order's own bounds do not."""
-    if not (is_integer(order + order) and 0 < order <= 150):  # in a tail, each step nests an exact formula
+    if not (is_integer(order + order) and 0 < order <= MOST_ORDER):  # in a tail, each step nests an exact formula
         raise UnableError("The order of this incomplete integral must be half an integer from 1 to 300.")
     return ONE if is_integer(order) else HALF
 
 
 def _incomplete_gamma(a: Value, z: Value) -> Value:
     """By DLMF 8.8.1, which models can follow."""
-    if isinstance(z, fmpq):
+    if isinstance(z, fmpq) and a > MOST_ORDER:
         return special(sp.lowergamma, a, z)
     term, decay = power(z, p := _first_order(a)), exp(-z)
     total, rest = ONE - decay if p == 1 else special(sp.erf, term) * gamma(HALF), ZERO
