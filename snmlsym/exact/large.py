@@ -8,7 +8,8 @@ import sympy as sp
 from snmlsym.balls.nodes import LowerGamma, UpperGamma, _Enclosed
 from snmlsym.balls.programs import RULES, evaluate
 
-MOST_BITS, MOST_ORDER = 100_000, 100
+MOST_BITS = 100_000
+MOST_WRITTEN = 100  # the order of an incomplete gamma function, which SymPy writes out at half a whole one
 _INCOMPLETE = {sp.lowergamma: LowerGamma, sp.uppergamma: UpperGamma}
 
 
@@ -65,7 +66,7 @@ def substituted(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
             return LargeGamma(top + int(isinstance(expr, sp.factorial)))
         if min(parts[1], top - parts[1]) > 100:
             return LargeGamma(top + 1) / (LargeGamma(parts[1] + 1) * LargeGamma(top - parts[1] + 1))
-    if type(expr) in _INCOMPLETE and parts[0].is_Rational and parts[0] > MOST_ORDER:
+    if type(expr) in _INCOMPLETE and parts[1].is_Rational and (2 * parts[0]).is_Integer and parts[0] > MOST_WRITTEN:
         return _INCOMPLETE[type(expr)](*parts)
     return power(*parts) if expr.is_Pow else expr.func(*parts)
 

@@ -163,7 +163,7 @@ class Likelihood(Suprema):
         model, means, statistic = self.model, self.means, self.form.statistic[index]
         ends = list(means.region[-1][1:3] if means and means.ends and means.covers else (-sp.oo, sp.oo))
         waves = {wave: sp.Dummy(real=True) for wave in sp.ordered(statistic.atoms(sp.sin, sp.cos))}
-        box = Region(Variable(symbol, -sp.S.One, sp.S.One) for symbol in waves.values())
+        box = Region(Variable(symbol, -sp.S.One, sp.S.One, (True, True)) for symbol in waves.values())
         views = [(statistic, model.supports)] * (len(model.x) == 1)
         if waves and not (loose := statistic.xreplace(waves)).has(*model.x):  # over many turns, the peaks are not found
             views.append((loose, [box]))

@@ -1,6 +1,7 @@
 """A family as it was written down, and its support cut into cells on which the density is one analytic formula."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -22,11 +23,12 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.ranges import (
-    EMPTY,
+    EmptyError,
     constrained,
     enumerated,
     inside,
@@ -105,10 +107,12 @@ class Model:
     def closed_spaces(self) -> list[Region]:
         """The parameter set as regions, after the constants."""
         boxes = products((self._listed(*declared) for declared in self.parameters), Region())
-        wheres = {box: box.pin(self.where) for box in boxes}
-        spaces = [constrained(box, where, self.known) for box, where in wheres.items() if where is not sp.false]
+        spaces = []
+        for box in boxes:
+            with suppress(EmptyError):
+                spaces.append(constrained(box, box.pin(self.where), self.known))
         if not spaces:
-            raise InputError(EMPTY)
+            raise EmptyError
         for space in spaces:
             for variable in space.only(self.theta):
                 thin = {-1} if variable.has_mass else {-1, 0}
@@ -301,7 +305,7 @@ class Model:
     def holds(self, sample: Iterable[Point], region: Region) -> bool:
         """The same for each outcome, or `Unsettled` where that depends on the constants."""
         others, numbers = sp.sift(dict.fromkeys(sample), lambda point: any(map(symbols_of, point)), binary=True)
-        numbers.sort()
+        numbers.sort(key=lambda point: [rough(value, {}) for value in point])
         points = (*numbers[:1], *numbers[::-1], *others)  # extremes leave few cuts
         return all(self._holds(dict(zip(self.x, point, strict=True)), region) for point in points)
 

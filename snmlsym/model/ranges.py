@@ -7,7 +7,19 @@ from itertools import islice, pairwise, permutations, product, repeat
 import sympy as sp
 
 from snmlsym.errors import InputError, LimitError, UnableError
-from snmlsym.exact import NONNEGATIVE, Region, Variable, is_infinite, normal, require, settled, sign, symbols_of, truth
+from snmlsym.exact import (
+    NONNEGATIVE,
+    POSITIVE,
+    Region,
+    Variable,
+    is_infinite,
+    normal,
+    require,
+    settled,
+    sign,
+    symbols_of,
+    truth,
+)
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import FEW_POINTS, extreme
 from snmlsym.exact.polynomials import as_polynomials
@@ -15,7 +27,13 @@ from snmlsym.exact.signs import is_real
 from snmlsym.text import plain
 
 MOST_POINTS = 5000
-EMPTY = "No parameters satisfy the constraints. Check `where` against the sets."
+
+
+class EmptyError(InputError):
+    def __str__(self) -> str:
+        return "No parameters satisfy the constraints. Check `where` against the sets."
+
+
 _WHOLE = {sp.S.Naturals0: sp.S.Zero, sp.S.Naturals: sp.S.One, sp.S.Integers: -sp.oo}
 
 
@@ -114,6 +132,8 @@ def enumerated(region: Region) -> list[Region]:
 
 def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -> Region:
     """The box cut down by inequalities, as nested ranges, in the first order of the variables that allows it."""
+    if where is sp.false:
+        raise EmptyError
     relations = [] if where is sp.true else list(sp.ordered(sp.And.make_args(where)))
     if not all(relation.is_Relational and relation.rel_op not in ("==", "!=") for relation in relations):
         raise InputError("`where` must be one or more inequalities, such as p + q < 1.")
@@ -171,7 +191,7 @@ def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
         return region
     if len(region) == fixed:
         if any(settled(gap, region, strict=True) <= 0 for gap in gaps):
-            raise InputError(EMPTY)
+            raise EmptyError
         return region
     variable, before = region[-1], Region(region[:-1])
     lows, highs, rest = [variable.lo], [variable.hi], []
@@ -188,7 +208,7 @@ def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
         for side, bound in _bounds(gap, variable.symbol, before.plus(variable)):
             (lows if side > 0 else highs).append(bound)
     lo, hi = extreme(sp.Max, lows, before), extreme(sp.Min, highs, before)
-    if sign(hi - lo, before) != {1}:
+    if not sign(hi - lo, before) <= (NONNEGATIVE if variable.has_mass else POSITIVE):
         rest += [high - low for low in lows for high in highs if sign(high - low, before) != {1}]
     before = _nested(before, fixed, rest)
     lo, hi = extreme(sp.Max, lows, before), extreme(sp.Min, highs, before)

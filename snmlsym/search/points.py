@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice, pairwise, repeat
+from itertools import islice, pairwise, product, repeat
 
 import sympy as sp
 
@@ -118,9 +118,9 @@ def near_cuts(found: Likelihood, prefix: Sample, step: sp.Expr) -> Iterator[Poin
 def between_members(model: Model) -> list[Point]:
     """An outcome on each stretch between the ends of a few members' supports and the crossings of their densities.
 
-    Where the members are listed or the support moves, one member may be the best for all plain outcomes.
+    Where the range has gaps or the support moves, one member may be the best for all plain outcomes.
     """
-    if len(model.x) > 1 or (model.supports and not model.is_listed):
+    if len(model.x) > 1 or (model.supports and len(model.spaces) == 1):
         return []
     rows = dict.fromkeys(
         sp.Tuple(density, *region[-1][1:3]).xreplace(region.without(*model.x).sample(repeat(place)))
@@ -129,7 +129,7 @@ def between_members(model: Model) -> list[Point]:
     )
     cells = [(Variable(model.x[0], lo, hi), density) for density, lo, hi in rows]
     places = {end for line, _ in cells for end in line[1:3] if end.is_Rational}
-    for (line, one), (_, other) in pairwise(cells) if model.is_listed else ():
+    for (line, one), (_, other) in pairwise(cells) if model.supports or model.is_listed else ():
         with suppress(UnableError):
             places.update(_plain_roots(normal(sp.log(one / other), Region([line])), line))
     ends = sorted(places)
@@ -139,15 +139,15 @@ def between_members(model: Model) -> list[Point]:
 
 
 def within_members(model: Model) -> Iterator[list[Point]]:
-    """For two members, outcomes in the middle of the support and near both of its ends, off the diagonal."""
-    cell = model.cells[-1].region
+    """For a few members, outcomes in the middle of the support and near both of its ends, off the diagonal."""
+    cells = dict.fromkeys(cells[-1].region for _, cells in (model.pieces[-1], model.pieces[0]) if cells)
 
-    def outcome(member: sp.Expr, place: sp.Expr) -> Point:
+    def outcome(cell: Region, member: sp.Expr, place: sp.Expr) -> Point:
         places = [member] * (len(cell) - len(model.x)) + [place / (index + 1) for index in range(len(model.x))]
         return tuple(map(cell.sample(places).__getitem__, model.x))
 
-    for member in _PLACES[:3:2]:
-        yield [outcome(member, place) for place in (sp.S.One, sp.Rational(1, 7), sp.Integer(3))]
+    for cell, member in product(cells, _PLACES[:3:2]):
+        yield [outcome(cell, member, place) for place in (sp.S.One, sp.Rational(1, 7), sp.Integer(3))]
 
 
 def _plain_roots(expr: sp.Expr, variable: Variable) -> Iterator[sp.Expr]:

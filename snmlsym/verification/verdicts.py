@@ -150,8 +150,8 @@ class Report(Shown, Mapping[str, Verdict]):
         hypotheses = {verdict.status for verdict in self.hypotheses.values()}
         if statuses in ({"proved"}, {"refuted"}):
             return "agree"
-        derivations = (verdict.derivation for verdict in self.values() if verdict.derivation)
-        if "refuted" in hypotheses or any(symbols_of(one.replay().get("model").sheets) for one in derivations):
+        models = (verdict.derivation.replay().get("model") for verdict in self.values() if verdict.derivation)
+        if "refuted" in hypotheses or any(model.is_wound or symbols_of(model.sheets) for model in models):
             return "outside"
         return "contradiction" if hypotheses == {"proved"} and statuses >= {"proved", "refuted"} else "undecided"
 

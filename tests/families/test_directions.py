@@ -201,3 +201,17 @@ def test_one_period_does_not_speak_for_jeffreys_prior():
     steps = verify(Family(direction.density, {"x": TURN}, {"m": "[0, 2*pi]"}))["d"].derivation.steps
     with pytest.raises(CheckError, match="one period only"):
         replay(direction.model, None, [Step("wind"), *steps])
+
+
+def test_the_theorem_demands_nothing_over_endless_turns(initials):
+    report = verify(Family("exp(-(x - sin(t)/cos(t))^2/2)/sqrt(2*pi)", {"x": "(-oo, oo)"}, {"t": "(-oo, oo)"}))
+    assert (initials(report), report.agreement) == ("pppipi", "outside")
+
+
+def test_a_truncated_gamma_of_a_high_order():
+    """The mean is 1/2 where the rate is twice the shape, up to the mass beyond 1, which is about 1e-14."""
+    family = Family("t^(301/3)*x^(298/3)*exp(-t*x)/lowergamma(301/3, t)", {"x": "(0, 1)"}, {"t": "(0, oo)"})
+    shape = mpmath.mpf(301) / 3
+    assert float(family.max_likelihood([0.5])) == pytest.approx(
+        2 * shape**shape * mpmath.exp(-shape) / mpmath.gamma(shape)
+    )

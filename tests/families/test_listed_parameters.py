@@ -44,6 +44,7 @@ def test_gaussian_means_on_a_list(means, n):
     ("density", "support", "members", "expected"),
     [
         ("1/t", "(0, t)", "[1000, 1001]", "rriiri"),
+        ("1/t", "(0, t)", "(2, 3) U (5, oo)", "rriiri"),
         ("1", "(t, t + 1)", "[0, 3]", "rriiri"),
         ("1000", "(t, t + 1/1000)", LINE, "rriiri"),
         ("t*exp(-t*x)", "(0, oo)", "(0, 0.01] U [100, oo)", "rrrrrr"),
@@ -100,3 +101,15 @@ def test_two_whole_ends_in_order(ends, where, least):
     tanks = Family("1/(b - a + 1)", {"x": "a..b"}, {"a": "-oo..oo", "b": ends}, where=where or True)
     assert tanks.max_likelihood([2, 2]) * least**2 == 1
     assert float(shtarkov(tanks, 3, [0, 3])) == pytest.approx(4 / 4**3 + 2 * mpmath.zeta(3, 5))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "where"),
+    [
+        ({"a": "0..oo", "b": "1..5"}, "a <= b"),
+        ({"b": "1..5", "a": "1..oo"}, "a < b"),
+        ({"a": "-oo..oo", "b": "-oo..oo"}, ["a < b", "b < a + 2"]),
+    ],
+)
+def test_constraints_that_leave_one_value_or_none_in_places(parameters, where):
+    assert Family("1/(b - a + 1)", {"x": "a..b"}, parameters, where=where).max_likelihood([2, 3]) * 4 == 1

@@ -45,3 +45,7 @@ def test_an_unknown_label_of_a_report_gets_the_known_ones(label):
         report[label]
     assert isinstance(pickle.loads(pickle.dumps(caught.value)), KeyError)
     assert label not in report and report.get(label, "missing") == "missing" and "a" in report
+
+
+def test_one_number_written_in_two_ways(initials):
+    assert initials(verify(families.exponential(), given=["log(6)", "log(2) + log(3)"])) == "pppppp"
