@@ -190,6 +190,12 @@ class _Vouched(_Enclosed):
         return text if exp is None else f"{text}^{{{exp}}}"
 
 
+class Whole(_Vouched, sp.Function):
+    """`Whole(f)` is f, which `float` encloses as one. It may hold an integral that is 0, and so has no digits."""
+
+    nargs = 1
+
+
 class Capped(_Vouched, sp.Function):
     """`Capped(f, g)` is f. Whoever builds it vouches that 0 <= f <= g, which bounds f where it is out of reach."""
 

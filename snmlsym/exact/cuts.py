@@ -86,7 +86,8 @@ def _inverted(atom: sp.Expr, value: sp.Expr, symbol: sp.Symbol, region: Region, 
         moving = symbol in symbols_of(exponent)
         equations = [exponent * sp.log(base) - sp.log(value) if moving else base - value ** (1 / exponent)]
     else:
-        equations = [atom.args[-1] - inverse for inverse in _INVERSES.get(type(atom), lambda y: [])(value)]
+        inverses = _INVERSES.get(type(atom), lambda y: [])(value)
+        equations = [atom.args[-1] - inverse for inverse in inverses if symbols_of(inverse) or inverse.n(3).is_real]
     for equation in equations:
         if not equation.has(sp.I, sp.zoo, sp.nan, sp.oo, -sp.oo):
             yield from roots(equation, symbol, region, depth - 1)

@@ -101,6 +101,7 @@ def _is_narrow(variable: Variable) -> bool:
 
 def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
     yield _by_taylor(expr, region, effort)
+    yield _by_argument(expr, region, effort)
     if expr.has(sp.Function) and _moving_size(expr) > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
         return
     order = {symbol: index for index, symbol in enumerate(region.symbols)}
@@ -296,6 +297,21 @@ def _by_slope(expr: sp.Expr, variable: Variable, region: Region, effort: int) ->
         except UnableError:
             continue
     return found
+
+
+def _by_argument(expr: sp.Expr, region: Region, effort: int) -> Signs:
+    """An expression that holds its symbols only through the argument of an error function, as one of that."""
+    arguments = {part.args[0] for part in expr.atoms(sp.erf, sp.erfc)}
+    if not effort or len(arguments) != 1 or len(symbols_of(argument := arguments.pop())) < 2 or not region:
+        return ANY
+    x, value = region[-1].symbol, sp.Dummy(real=True)
+    if (slope := argument.diff(x)) == 0 or slope.has(x):
+        return ANY
+    plain = forms.normal(expr.xreplace({x: (value - argument.xreplace({x: 0})) / slope}), region.without(x))
+    moving = sp.Mul(*(part for part in sp.Mul.make_args(plain) if part.has(value)))
+    if symbols_of(moving) != {value} or not is_analytic(plain, region.without(x)):
+        return ANY
+    return _times(sign(plain / moving, region), sign(moving, Region([Variable(value)]), effort))
 
 
 def _by_taylor(expr: sp.Expr, region: Region, effort: int) -> Signs:

@@ -43,15 +43,20 @@ class Chart(NamedTuple):
 
     @property
     def log_jacobian(self) -> sp.Expr:
-        return sp.Add(*(sp.log(self._along(value, x, self.box) ** 2) / 2 for x, value in self.outcome))
+        return sp.Add(*(sp.log(self.along(value, x, self.box) ** 2) / 2 for x, value in self.outcome))
 
-    def _along(self, expr: sp.Expr, x: sp.Symbol, region: Region) -> sp.Expr:
+    @property
+    def is_line(self) -> bool:
+        """Whether there is one coordinate, which takes every real value."""
+        return [variable[1:3] for variable in self.box] == [(0 if self.stretched else -sp.oo, sp.oo)]
+
+    def along(self, expr: sp.Expr, x: sp.Symbol, region: Region) -> sp.Expr:
         return normal(derivative(expr, x, region) * (x if x in self.stretched else 1), region)
 
     def is_concave(self, expr: sp.Expr, space: Region) -> bool:
         region, symbols = space.plus(*self.box), self.box.symbols
-        gradient = [self._along(require_analytic(expr, region), x, region) for x in symbols]
-        return _is_semidefinite([[self._along(-slope, x, region) for x in symbols] for slope in gradient], region)
+        gradient = [self.along(require_analytic(expr, region), x, region) for x in symbols]
+        return _is_semidefinite([[self.along(-slope, x, region) for x in symbols] for slope in gradient], region)
 
 
 def free_part(cell: Region) -> Region:

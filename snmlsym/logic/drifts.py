@@ -5,23 +5,17 @@ The sides are those of `witnesses.py`. docs/limits.md derives the limit of their
 
 import sympy as sp
 
-from snmlsym.balls import compare
-from snmlsym.exact import Region, require, require_analytic
+from snmlsym.balls import Whole, compare
+from snmlsym.exact import require
 from snmlsym.exact.growth import is_definable
-from snmlsym.logic.checker import Conclusion, require_only, rule
+from snmlsym.logic.checker import Conclusion, rule
+from snmlsym.logic.envelopes import Envelope, admits
 from snmlsym.logic.members import Member
 from snmlsym.logic.tails import Charts, is_admissible
 from snmlsym.logic.witnesses import LENGTH, MOST_WITNESS_DIGITS, WITNESSES, Evidence, Limit, Sample, is_rounding
-from snmlsym.model import Form, Model, Point, Vector, inside
+from snmlsym.model import Form, Model, Point
 
-
-def statistic_at(model: Model, form: Form, outcome: Point) -> Vector:
-    """Inside a cell, where the statistic is continuous, so that a difference persists nearby."""
-    require_only(outcome, (), "an outcome")
-    place = dict(zip(model.x, (require_analytic(value, Region()) for value in outcome), strict=True))
-    cell = next((cell for cell in model.supports if inside(cell, place, Region())), None)
-    require(cell is not None, "an outcome is not inside a cell")
-    return tuple(require_analytic(part, cell or Region()).xreplace(place) for part in form.statistic)
+_UNDEFINED, _INADMISSIBLE = "a strategy is not seen to be defined", "the prefix is not seen to be admissible"
 
 
 def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[sp.Expr, Limit]:
@@ -29,7 +23,8 @@ def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[
     n, side, uses_jeffreys = LENGTH, -1 if statement == "b" else 1, statement in "df"
     if at.kind != "border":
         scale = n ** (1 + (at.kind == "full") + (not uses_jeffreys))
-        return -one if statement == "d" else side * (other - one), Limit(at.parameter, scale)
+        value = -one if statement == "d" else side * (other - one)
+        return Whole(value) if at.kind == "smooth" else value, Limit(at.parameter, scale)
     require(compare(one, sp.S.Zero) == -1 == compare(sp.S.Zero, other), "the outcomes do not lead out and in")
     quarter = sp.Rational(1, 4)
     if statement in "def":
@@ -40,29 +35,46 @@ def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[
     return value, Limit(at.parameter, scale, n ** (1 - quarter))
 
 
-def _refuted(statement: str) -> None:
+def _require_tails(
+    statement: str, model: Model, given: Sample | None, form: Form | None, charts: Charts | None, at: Member
+) -> None:
+    assert form is not None  # the member rests on it
     uses_jeffreys = statement in "df"
+    require(charts is not None or (len(form.natural) == 1 and not uses_jeffreys), _UNDEFINED)
+    is_plain = all(is_definable(sp.Tuple(*form.natural), space) for space in model.spaces)
+    require(
+        is_plain or (at.kind != "curved" and not uses_jeffreys), "the family may return to a member again and again"
+    )
+    require(given is None or is_admissible(model, form, charts, given), _INADMISSIBLE)
 
+
+def _require_envelope(
+    statement: str, model: Model, given: Sample | None, form: Form | None, envelope: Envelope | None
+) -> None:
+    require(statement != "c" or form is not None, "there is no carrier")
+    require(envelope is not None and (envelope.is_proper or statement not in "df"), _UNDEFINED)
+    require(given is None or (envelope is not None and admits(model, envelope, given)), _INADMISSIBLE)
+
+
+def _refuted(statement: str) -> None:
     def check(
         model: Model,
         given: Sample | None,
-        form: Form,
+        form: Form | None,
         at: Member,
         charts: Charts | None,
+        envelope: Envelope | None,
         y: Point,
         z: Point,
         decimal: str,
         digits: int,
     ) -> Conclusion:
         require(0 < digits <= MOST_WITNESS_DIGITS, "the witness is too large")
-        is_defined = charts is not None or (len(form.natural) == 1 and not uses_jeffreys)
-        require(is_defined, "a strategy is not seen to be defined")
-        is_plain = all(is_definable(sp.Tuple(*form.natural), space) for space in model.spaces)
-        require(
-            is_plain or (at.kind != "curved" and not uses_jeffreys), "the family may return to a member again and again"
-        )
-        require(given is None or is_admissible(model, form, charts, given), "the prefix is not seen to be admissible")
-        value, limit = limit_of(statement, at, *(at.drift_at(statistic_at(model, form, point)) for point in (y, z)))
+        if at.kind == "smooth":
+            _require_envelope(statement, model, given, form, envelope)
+        else:
+            _require_tails(statement, model, given, form, charts, at)
+        value, limit = limit_of(statement, at, at.drift_at(model, y), at.drift_at(model, z))
         sequences = ((y,),) if statement == "d" else ((y,), (z,)) if statement in "ef" else ((y, z), (z, y))
         require(compare(value, sp.S.Zero, digits + 5) in (-1, 1), "the limit is not seen to differ from zero")
         require(is_rounding(decimal, value, digits), "the stated value is wrong")
@@ -70,7 +82,7 @@ def _refuted(statement: str) -> None:
         return Conclusion("refuted", evidence=evidence)
 
     check.__name__ = f"limit_{statement}"
-    rule(statement, "model given form member tails?")(check)
+    rule(statement, "model given form? member tails? envelope?")(check)
 
 
 for _statement in WITNESSES:

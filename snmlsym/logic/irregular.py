@@ -7,7 +7,6 @@ import sympy as sp
 from snmlsym.exact import (
     Region,
     Variable,
-    canonical,
     is_zero,
     limit,
     require,
@@ -15,7 +14,6 @@ from snmlsym.exact import (
     sign,
     symbols_of,
 )
-from snmlsym.exact.polynomials import Ring, factors
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.model import Model, Point, Vector, inside
 
@@ -71,59 +69,6 @@ def moving_kink(model: Model) -> str:
     """An exponential family's log-densities span a space of finite dimension, and kinks at all these places do not."""
     require(bool(model.space) and any(order < MOST_ORDER for order in seams(model)), "no kink moves")
     return "the density has a kink that moves with the parameter"
-
-
-def _mixed_slope(model: Model, x: sp.Symbol, theta: sp.Symbol) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
-    """∂x ∂θ log p along these two symbols, through a point of a cell. In an exponential family it is Σ a(x) b(θ)."""
-    region, density = model.cells[-1]
-    require(x in model.x and theta in model.theta and not model.constants, "these are no outcome and parameter")
-    require(region.only([x, theta]).dimension == 2 and not any(v.outer for v in region), "the cell is no box")
-    point = region.sample(sp.Rational(index + 5, 7) for index in range(len(region)))
-    others = {symbol: value for symbol, value in point.items() if symbol not in (x, theta)}
-    return canonical(sp.log(density).diff(x, theta).xreplace(others), region.only([x, theta])), point
-
-
-def _is_nonzero(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> bool:
-    return 0 not in sign(require_analytic(expr.xreplace(point), Region()), Region())
-
-
-@rule("kinked", "model")
-def moving_pole(model: Model, x: sp.Symbol, theta: sp.Symbol) -> str:
-    """The log-densities span no space of finite dimension either if their slopes have infinitely many poles.
-
-    So it is if ∂x ∂θ log p is a(x) b(θ) R(w(x), v(θ)), and an irreducible factor of R's denominator holds both w and v.
-    """
-    slope, point = _mixed_slope(model, x, theta)
-    mixed = [(part, power) for part, power in factors(slope) if symbols_of(part) == {x, theta}]
-    ring = Ring(*(part for part, _ in mixed))
-    coordinates = {symbols_of(part): part for part in ring.generators}
-    require(len(ring.generators) == 2 and coordinates.keys() == {frozenset([x]), frozenset([theta])}, "there is no R")
-    # A denominator of high degree may not have been factored, so only its short parts count, once they are.
-    short = (part for part, power in mixed if power < 0 and ring.fraction(part)[0].total_degree() < 10)
-    require(any(symbols_of(piece) == {x, theta} for part in short for piece, _ in factors(part)), "no pole moves")
-    moves = slope * sp.Mul(*(part.diff(*symbols) for symbols, part in coordinates.items()))
-    require(_is_nonzero(moves, point), "a factor may be constant")
-    return "the slope of the log density has a complex pole that moves with the parameter"
-
-
-@rule("kinked", "model")
-def moving_exponent(model: Model, x: sp.Symbol, theta: sp.Symbol) -> str:
-    """Nor do they if ∂x ∂θ log p depends on one exp(a(x) b(θ)), and is rational in that and in functions of one symbol.
-
-    Were it a finite sum of products, each of these exponentials would be algebraic over finitely many functions of x.
-    But those whose b(θ) are linearly independent over the rationals are algebraically independent.
-    """
-    slope, point = _mixed_slope(model, x, theta)
-    ring = Ring(slope)
-    (index, power), *others = ((k, part) for k, part in enumerate(ring.generators) if symbols_of(part) == {x, theta})
-    base, exponent = power.as_base_exp()
-    parts = (*sp.Mul.make_args(exponent), base)
-    require(not others and all(len(symbols_of(part)) < 2 for part in parts), "there is no such exponential")
-    require(_is_nonzero((exponent * sp.log(base)).diff(x, theta), point), "the exponent may be constant")
-    top, bottom = ring.fraction(slope)
-    change = ring.expr(top.derivative(index) * bottom - top * bottom.derivative(index)) / ring.expr(bottom)
-    require(_is_nonzero(change, point), "the exponential may cancel")
-    return "the slope of the log density holds the exponential of a product of the outcome and the parameter"
 
 
 @rule("no_carrier", "density moving? kinked?")

@@ -10,7 +10,7 @@ from snmlsym.exact import Plan, Region, Variable, is_infinite, is_zero, iterated
 from snmlsym.exact.linear import determinant, is_independent, solve
 from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
 from snmlsym.logic.structure import mean_symbols
-from snmlsym.model import Form, Information, Model, Vector, dot, inside
+from snmlsym.model import Form, Information, Model, Point, Vector, dot, inside
 
 FIRST_DIGITS = 7
 
@@ -18,16 +18,23 @@ FIRST_DIGITS = 7
 class Member(NamedTuple):
     """A regular parameter, and the `drift` that a further outcome gives a long sample from it. See docs/limits.md."""
 
-    kind: Literal["full", "curved", "border"]
+    kind: Literal["full", "curved", "border", "smooth"]
     parameter: Vector
-    statistic: Vector  # the symbols for that outcome's, in the drift
     drift: sp.Expr
+    symbols: Vector  # in the drift, for the `statistic` of that outcome
+    statistic: Vector
 
-    def drift_at(self, statistic: Vector) -> sp.Expr:
-        return self.drift.xreplace(dict(zip(self.statistic, statistic, strict=True)))
+    def drift_at(self, model: Model, outcome: Point) -> sp.Expr:
+        """Inside a cell, where the statistic is continuous, so that a difference persists nearby."""
+        require_only(outcome, (), "an outcome")
+        place = dict(zip(model.x, (require_analytic(value, Region()) for value in outcome), strict=True))
+        cell = next((cell for cell in model.supports if inside(cell, place, Region())), None)
+        require(cell is not None, "an outcome is not inside a cell")
+        values = (require_analytic(part, cell or Region()).xreplace(place) for part in self.statistic)
+        return self.drift.xreplace(dict(zip(self.symbols, values, strict=True)))
 
 
-def _box(model: Model, parameter: Vector, reach: sp.Expr) -> tuple[dict[sp.Symbol, sp.Expr], Region]:
+def box_around(model: Model, parameter: Vector, reach: sp.Expr) -> tuple[dict[sp.Symbol, sp.Expr], Region]:
     """Other symbols for the parameters, and their ranges within reach of this one."""
     require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
     require_only(parameter, (), "the parameter")
@@ -39,7 +46,7 @@ def _box(model: Model, parameter: Vector, reach: sp.Expr) -> tuple[dict[sp.Symbo
 
 def _near(model: Model, form: Form, parameter: Vector, reach: sp.Expr) -> Vector:
     """The cumulant and the natural parameter, as analytic formulas within reach of the parameter."""
-    moved, nearby = _box(model, parameter, reach)
+    moved, nearby = box_around(model, parameter, reach)
     piece = next((piece for piece, _ in model.pieces if inside(piece, moved, nearby)), None)
     require(piece is not None, "the parameter is not well inside its set")
     return tuple(require_analytic(part, piece or Region()) for part in (form.cumulant, *form.natural))
@@ -50,16 +57,16 @@ def member(model: Model, _: str, form: Form, parameter: Vector, reach: sp.Expr) 
     """In a full family the drift comes from the second-order term. It has a ball only where the family is regular."""
     require(len(form.natural) == len(model.theta), "the family is not of full rank")
     curve, symbols = sp.Lambda(model.theta, _near(model, form, parameter, reach)), mean_symbols(model, len(parameter))
-    found = Member("full", parameter, symbols, Drift(sp.Tuple(*symbols), curve, sp.Tuple(*parameter), reach))
-    size = 1 + found.drift_at((sp.S.Zero,) * len(parameter)) ** 2
+    drift = Drift(sp.Tuple(*symbols), curve, sp.Tuple(*parameter), reach)
+    size = 1 + drift.xreplace(dict.fromkeys(symbols, sp.S.Zero)) ** 2
     require(compare(size, sp.S.Zero, FIRST_DIGITS) == 1, "the family is not seen to be regular there")
-    return found
+    return Member("full", parameter, drift, symbols, form.statistic)
 
 
 @rule("full_rank", "member")
 def regular_member(at: Member) -> Conclusion:
     """The natural parameters fill an open set, and the statistic's covariance is regular."""
-    require(at.kind != "curved", "the family is curved")
+    require(at.kind in ("full", "border"), "the family is not full")
     return PROVED
 
 
@@ -104,7 +111,7 @@ def curved_member(
     centred = tuple(symbol - value(cumulant, symbol) for symbol in symbols)
     along, score = (tuple(dot(row, v) for row in rows) for rows, v in ((lowered, laplacian), (tangents, centred)))
     drift = dot(laplacian, centred) - dot(tuple(dot(row, along) for row in inverse), score)
-    return Member("curved", parameter, symbols, drift / 2)
+    return Member("curved", parameter, drift / 2, symbols, form.statistic)
 
 
 def _inverse(fisher: list[Vector]) -> list[Vector]:
@@ -129,7 +136,11 @@ def border_member(
     The distance from that end is a function of η, the `reading`, so no other member lies just beyond it. By Landau's
     theorem, A is finite where it stays analytic in η. Its formula in θ shows that only if η is regular.
     """
-    space, symbols, (moved, nearby) = model.space, mean_symbols(model, len(model.theta)), _box(model, parameter, reach)
+    space, symbols, (moved, nearby) = (
+        model.space,
+        mean_symbols(model, len(model.theta)),
+        box_around(model, parameter, reach),
+    )
     require(information.mean is not None and theta in model.theta, "the family is not of full rank")
     variable, at = space.variable(theta), dict(zip(model.theta, parameter, strict=True))
     gap = variable.hi - theta if upper else theta - variable.lo
@@ -150,7 +161,7 @@ def border_member(
     inward, exponent = tuple(value(read, one) for one in model.theta), form.exponent(symbols, sp.S.One)
     inverse = _inverse([tuple(map(value, row)) for row in information.fisher])
     score = tuple(value(exponent, one) for one in model.theta)
-    return Member("border", parameter, symbols, dot(tuple(dot(row, inward) for row in inverse), score))
+    return Member("border", parameter, dot(tuple(dot(row, inward) for row in inverse), score), symbols, form.statistic)
 
 
 @rule("maximal", "member")

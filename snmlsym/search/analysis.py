@@ -58,16 +58,11 @@ def basics(model: Model, constants: Constants = ()) -> Ledger:
 @lru_cache(maxsize=256)
 def analysis(model: Model, constants: Constants = ()) -> Ledger:
     """All that can be established about the family itself."""
-    return extended(
-        basics(model, constants),
-        _informations,
-        _means,
-        _conjugates,
-        faces,
-        _moving,
-        _singularities,
-        *map(just, ("no_carrier", "no_information")),
-    )
+    return irregularities(extended(basics(model, constants), _informations, _means, _conjugates, faces))
+
+
+def irregularities(ledger: Ledger) -> Ledger:
+    return extended(ledger, _moving, _singularities, *map(just, ("no_carrier", "no_information")))
 
 
 def is_full(ledger: Ledger) -> bool:
@@ -160,7 +155,7 @@ def _singularities(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     yield ("moving_kink",)
     if not ledger.get("form"):
         pairs = islice(product(model.x, model.theta), 9)
-        yield from ((name, *pair) for pair in pairs for name in ("moving_pole", "moving_exponent"))
+        yield from ((name, *pair) for pair in pairs for name in ("moving_pole", "moving_function"))
 
 
 def _moving(ledger: Ledger) -> Iterator[tuple[Any, ...]]:

@@ -1,6 +1,6 @@
 """Look for coordinates in which every member of a family is log-concave."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, combinations, islice
 from typing import Any
@@ -21,14 +21,14 @@ def tails(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
 
 
 def _axes(model: Model, form: Form, cell: Region) -> tuple[Axis, ...] | None:
-    for axes in chain([None], _by_ranges(free_part(cell)), _by_statistics(form, cell)):
+    for axes in chain([None], by_ranges(free_part(cell)), by_statistics(form.statistic, cell)):
         with suppress(UnableError):
             tamed(model, form, cell, axes)
             return axes
     raise UnableError("no chart was found")
 
 
-def _by_ranges(free: Region) -> Iterator[tuple[Axis, ...]]:
+def by_ranges(free: Region) -> Iterator[tuple[Axis, ...]]:
     """Some ranges stretched over the whole line, and the others as they are."""
     ranges = [v for v in free if not v.integer and not (is_infinite(v.lo) and is_infinite(v.hi))]
     mixed = (choice for count in range(1, len(ranges)) for choice in combinations(ranges, count))
@@ -47,11 +47,11 @@ def _place(variable: Variable) -> sp.Expr:
     return (1 if is_infinite(lo) else x - lo) / (1 if is_infinite(hi) else hi - x)
 
 
-def _by_statistics(form: Form, cell: Region) -> Iterator[tuple[Axis, ...]]:
+def by_statistics(statistic: Sequence[sp.Expr], cell: Region) -> Iterator[tuple[Axis, ...]]:
     """For one outcome symbol: a statistic, or the slope of one by another. No transformation of x changes those."""
     if len(free := free_part(cell)) != 1:
         return
-    (x,), place, parts = free.symbols, sp.Dummy(real=True), [resolved(part, cell) for part in form.statistic]
+    (x,), place, parts = free.symbols, sp.Dummy(real=True), [resolved(part, cell) for part in statistic]
     slopes = [normal(one.diff(x) / other.diff(x), free) for one, other in combinations(parts, 2) if other.has(x)]
     slopes = [sp.trigsimp(slope) if slope.has(sp.sin, sp.cos) else slope for slope in slopes]
     guesses = [guess.as_independent(x, as_Add=False)[1] for guess in (*slopes, *parts, sp.Add(*parts)) if guess.has(x)]

@@ -11,13 +11,14 @@ import sympy as sp
 from snmlsym.balls import compare, decimal
 from snmlsym.errors import UnableError
 from snmlsym.logic import Ledger
-from snmlsym.logic.drifts import limit_of, statistic_at
+from snmlsym.logic.drifts import limit_of
 from snmlsym.logic.members import FIRST_DIGITS
 from snmlsym.model import Model
 from snmlsym.search.analysis import analysis, basics, extended, is_full, just
 from snmlsym.search.charts import tails
+from snmlsym.search.envelopes import envelopes
 from snmlsym.search.hypotheses import curved
-from snmlsym.search.members import border_members, curved_members, members
+from snmlsym.search.members import border_members, curved_members, members, smooth_members
 from snmlsym.search.points import outcomes
 from snmlsym.search.trials import SHOWN_DIGITS
 
@@ -31,8 +32,8 @@ def is_vast(model: Model) -> bool:
 
 
 def lacks_estimate(model: Model) -> bool:
-    """Whether the family is exponential, and its largest likelihood no formula in the mean."""
-    if not (basics(model).get("form") and model.supports):
+    """Whether the support is fixed, and the largest likelihood no formula in the mean of a statistic."""
+    if not (basics(model).get("density") and model.supports):
         return False
     return not is_full(basics(model)) or is_vast(model) or analysis(model).get("conjugate") is None
 
@@ -40,27 +41,34 @@ def lacks_estimate(model: Model) -> bool:
 def has_cheap_witnesses(model: Model) -> bool:
     """Without such a formula, short witnesses are quick only along one line, and with a cumulant in closed form."""
     ledger = basics(model)
+    if not ledger.get("form"):
+        return len(model.theta) == 1
     is_line = len(model.x) == 1 and is_full(ledger) and not ledger.get("form").cumulant.has(sp.Sum, sp.Integral)
     return len(model.theta) == 1 and (model.is_finite or is_line)
 
 
 def with_limits(ledger: Ledger, statements: list[str]) -> Ledger:
     """The ledger with those of the statements that a limit refutes."""
+    limits = [partial(_limits, statement) for statement in statements]
     full = (members,), (just("moments"), border_members), (partial(members, skipped=1),)  # a symmetry may stop a drift
     for finding in full if is_full(ledger) else ((curved, curved_members),):
         if (found := extended(ledger, *finding)).get("member") and any(_limits("a", found)):
-            return extended(found, tails, *(partial(_limits, statement) for statement in statements))
+            return extended(found, tails, *limits)
+    if not is_full(ledger) and (found := extended(ledger, envelopes)).get("envelope"):
+        return extended(found, smooth_members, *limits)
     return ledger
 
 
 def _limits(statement: str, ledger: Ledger) -> Iterator[tuple[Any, ...]]:
-    model, form, at = map(ledger.get, ("model", "form", "member"))
+    model, at = ledger.get("model"), ledger.get("member")
+    if at is None:
+        return
     points = outcomes(model)[:8]
     if at.kind == "border":  # which may be far from plain outcomes
         cell, sizes = model.supports[-1], map(sp.Integer, (2, *(10**power for power in range(1, 10))))
         places = (cycle(pair) for size in sizes for pair in product((size, 1 / size), repeat=min(len(cell), 2)))
         points += [tuple(cell.sample(place).values()) for place in places]
-    drift = cache(lambda point: at.drift_at(statistic_at(model, form, point)))
+    drift = cache(partial(at.drift_at, model))
     for pair in sorted(permutations(points, 2), key=lambda pair: max(map(points.index, pair))):
         with suppress(UnableError):
             value, _ = limit_of(statement, at, *map(drift, pair))

@@ -40,6 +40,10 @@ def curved_members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
             yield "curved_member", *place, tuple(plans)
 
 
+def smooth_members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
+    return (("smooth_member", *place) for place in _places(ledger, _REACHES[-1:]))
+
+
 def border_members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     """Points on the ends of the parameters at which the formulas stay finite."""
     model, form, information = map(ledger.get, ("model", "form", "information"))
@@ -85,7 +89,7 @@ def _plain(region: Region) -> dict[sp.Symbol, sp.Expr]:
 def _places(ledger: Ledger, reaches: list[sp.Expr]) -> Iterator[tuple[Vector, sp.Expr]]:
     """A plain parameter with ever smaller reaches, then a less plain one, and the middle: any may be special."""
     model = ledger.get("model")
-    if ledger.get("member") or model.constants or not (ledger.get("form") and ledger.get("density")):
+    if ledger.get("member") or model.constants or not ledger.get("density"):
         return
     piece, _ = model.pieces[-1]
     for point in _plain(piece), _generic(piece), piece.sample(repeat(sp.S.One)):

@@ -16,7 +16,7 @@ from snmlsym.families.translation import Translation
 from snmlsym.logic import Ledger, Step
 from snmlsym.logic.witnesses import Sample, has_carrier
 from snmlsym.model import Model
-from snmlsym.search.analysis import Constants, analysis, basics, extended, is_full, just, missing
+from snmlsym.search.analysis import Constants, analysis, basics, extended, irregularities, is_full, just, missing
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.coordinates import coordinates
 from snmlsym.search.drifts import has_cheap_witnesses, is_vast, lacks_estimate, with_limits
@@ -137,11 +137,11 @@ class _Search:
                 yield from self._refutations(model, values)
 
     def _facts(self, model: Model, values: Constants) -> Ledger:
-        """Once all is refuted, a vast or curved family does without its Fisher information, which is slow."""
+        """After its limits, a family that is vast or not full does without its Fisher information, which is slow."""
         ledger = basics(model, values)
         own = ledger.get("model")
-        is_idle = not self.open and lacks_estimate(own) and (is_vast(own) or not is_full(ledger))
-        return ledger if is_idle else analysis(model, values)
+        is_idle = set(self.open) <= {"c"} and lacks_estimate(own) and (is_vast(own) or not is_full(ledger))
+        return irregularities(ledger) if is_idle else analysis(model, values)
 
     def _first_limits(self, model: Model, values: Constants, choices: list[Constants]) -> Iterator[Ledger]:
         """Without a formula for the estimate, a limit takes a moment and spares the search for a proof."""

@@ -52,6 +52,6 @@ def test_weibulls_largest_likelihood_for_measured_data():
         "exp(-exp(t)*exp(x) + t + x + exp(t))",  # its exponent is a sum
     ],
 )
-def test_an_exponential_family_has_no_moving_exponent(density):
+def test_an_exponential_family_has_no_moving_function(density):
     with pytest.raises(CheckError):
-        Ledger.about(Family(density, {"x": POSITIVE}, {"t": POSITIVE}).model).after("moving_exponent", x, t)
+        Ledger.about(Family(density, {"x": POSITIVE}, {"t": POSITIVE}).model).after("moving_function", x, t)

@@ -31,6 +31,13 @@ _DEFINITIONS = {
 }
 # For a limit, for each kind of member: the step ratio, Jeffreys' marginal, and the drift. #0 is d/2, #1 is d.
 _RATIO, _MARGINAL = "R(x^n) = ⟨@ / M(x^n)⟩,  log R(x^n) = ", "log ∫ p(x^n | θ) w(θ) dθ - log M(x^n) = #0 log(2 π/n) "
+_BY_INFORMATION = (
+    (
+        _RATIO + "⟨tr(J^{-1} I) / 2 n⟩ + O(1/n^2)",
+        "by Laplace's method, with the Fisher information `I` and the observed one `n J`, the step ratio is",
+    ),
+    (_MARGINAL + "- ⟨log det(I^{-1} J) / 2⟩ + O(1/n)", "and under Jeffreys' prior `w`"),
+)
 _EXPANSIONS = {
     "full": (
         (
@@ -41,12 +48,15 @@ _EXPANSIONS = {
         (_MARGINAL + "+ ⟨c / n⟩ + O(1/n^2)", "and under Jeffreys' prior `w`"),
         ("drift(T) = ∇ c · (T - 𝔼 T)", "a further outcome raises `c`, a function of the mean, by `1/n` times"),
     ),
-    "curved": (
+    "smooth": (
+        *_BY_INFORMATION,
         (
-            _RATIO + "⟨tr(J^{-1} I) / 2 n⟩ + O(1/n^2)",
-            "by Laplace's method, with the Fisher information `I` and the observed one `n J`, the step ratio is",
+            "drift = ⟨tr(I^{-1} (I + ∇ s - 𝔼[(∇ s) s'] I^{-1} s)) / 2⟩",
+            "with `s` for its score, a further outcome raises `tr(J^{-1} I)/2` by `1/n` times",
         ),
-        (_MARGINAL + "- ⟨log det(I^{-1} J) / 2⟩ + O(1/n)", "and under Jeffreys' prior `w`"),
+    ),
+    "curved": (
+        *_BY_INFORMATION,
         (
             "drift(T) = ⟨H · (T - 𝔼 T) / 2⟩",
             "with `H` for the family's mean curvature, a further outcome raises `tr(J^{-1} I)/2` by `1/n` times",

@@ -38,6 +38,13 @@ _METHODS = {
     "weighted": "differentiating a Laplace transform",
     "normalizer": "the definition of the normalizer, which converges",
 }
+_ENVELOPES = {
+    "compact_envelope": "the density and the support are bounded",
+    "mixed_envelope": "all members mix the same few densities",
+    "affine_envelope": "the densities of `#0` are shifted and scaled copies of one, which falls at least like Cauchy's",
+    "concave_envelope": "the density of `#0` is log-concave",
+    "ratio_envelope": "the probabilities are log-concave",
+}
 
 
 def describes(*rules: str) -> Callable[[Description], Description]:
@@ -186,7 +193,7 @@ def _face(write: Writer, inputs: Any) -> Iterator[Line]:
     yield _integrated(write, equation, reason, inputs, *values)
 
 
-@describes("member", "curved_member", "border_member")
+@describes("member", "curved_member", "border_member", "smooth_member")
 def _member(write: Writer, inputs: Any) -> Iterator[Line]:
     template = ",  ".join(f"#{2 * j} = #{2 * j + 1}" for j in range(len(inputs[0])))
     values = (part for pair in zip(write.model.theta, inputs[0], strict=True) for part in pair)
@@ -202,6 +209,21 @@ def _tails(write: Writer, _: Any) -> Iterator[Line]:
     reasons += ["the statistic is bounded"] * (None in charts)
     cause = "on each cell of the support, " * (len(reasons) > 1) + " or ".join(reasons)
     yield Line("", "", write.words(f"{cause}, so far parameters add nothing after such a prefix", *coordinates))
+
+
+@describes(*_ENVELOPES)
+def _envelope(write: Writer, inputs: Any) -> Iterator[Line]:
+    (rule,) = (step.rule for step in write.ledger.steps if step.rule in _ENVELOPES)
+    cause, values = _ENVELOPES[rule], []
+    if rule in ("affine_envelope", "concave_envelope"):
+        place, _, is_stretched = inputs[0]
+        values = [sp.log(place) if is_stretched else place]
+    elif rule == "ratio_envelope" and inputs[0] is not None:
+        cause, values = (
+            "the quantity `(#0) p(#1) / p(#2) - #2` falls",
+            [(x := write.model.x[0]) + 1 - inputs[0], x + 1, x],
+        )
+    yield Line("", "", write.words(f"{cause}, so far parameters add nothing after a long prefix", *values))
 
 
 @describes("jeffreys_mixture", "edge_mixture")
