@@ -59,6 +59,8 @@ class Exact(Model):
     def __mul__(self, other: Value) -> Value:
         if not isinstance(other, fmpq | Exact):
             return other * (self if isinstance(other, Model) else self.value)
+        if isinstance(other, fmpq) and other == 0 and self.value.is_finite():  # SymPy would examine the whole formula
+            return other
         return Exact(self.value * ball(other), sp.Mul, self, other)
 
     def exp(self) -> "Exact":

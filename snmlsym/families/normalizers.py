@@ -14,6 +14,7 @@ from snmlsym.families.cases import by_cases
 from snmlsym.families.confluent import as_beta
 from snmlsym.families.convolutions import convolved, filled
 from snmlsym.families.extremes import by_extremes
+from snmlsym.families.layers import layered_weights
 from snmlsym.families.listing import listed_weights
 from snmlsym.families.mixed import by_mixture, marked
 from snmlsym.families.presumptions import presume
@@ -135,7 +136,7 @@ def _over_statistic(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, 
         return (is_numerical and marked(found, value, sample, int(steps), region)) or value  # they fail far out
     if steps.is_Integer and (pair := saddle_weight(found, steps, region)):
         return over([pair], integrate=partial(over_spread, pair))
-    if weights := split_weights(found, steps, region):
+    if weights := split_weights(found, steps, region) or layered_weights(found, steps, region):
         return over(weights, integrate=_over_outcomes)
     with suppress(UnableError):
         if steps.is_Integer and found.means and found.means.wall:

@@ -17,6 +17,7 @@ import sympy as sp
 from snmlsym.balls import Capped, CountConvolution, DensityConvolution, decimal
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_zero, normal, remembered, require
+from snmlsym.exact.functions import with_gammas_related
 from snmlsym.families.convolutions import convolved
 from snmlsym.model import Likelihood, Model, Vector, dot, fresh
 from snmlsym.model.structure import Weight
@@ -35,10 +36,11 @@ class Part(NamedTuple):
 
 
 class Line(NamedTuple):
-    """On a part, the carrier is `scale` times the family's, and the statistic `origin` plus `slope` times its own."""
+    """On a part, the carrier is the family's times `scale` exp(`rate` T), and the statistic `origin` plus `slope` T."""
 
     family: Likelihood
     scale: sp.Expr
+    rate: sp.Expr
     origin: Vector
     slope: Vector
 
@@ -49,7 +51,7 @@ def split_weights(found: Likelihood, steps: sp.Expr, region: Region) -> list[Wei
         parts, taken = _coordinates(found), {*found.model.symbols, *region.symbols}
         cells = [cell for part in parts for cell in part.cells if not cell.is_point]
         names = {cell: fresh(f"s_{index + 1}", taken) for index, cell in enumerate(cells)}
-        choices = [list(islice(_powers(found, part, steps, names), MOST_WEIGHTS + 1)) for part in parts]
+        choices = [list(islice(powers(found, part, steps, names), MOST_WEIGHTS + 1)) for part in parts]
         require(prod(map(len, choices)) <= MOST_WEIGHTS, "there are too many cases")
         return [reduce(_together, weights) for weights in product(*choices)]
     return []
@@ -82,7 +84,7 @@ def _together(one: Weight, other: Weight) -> Weight:
     )
 
 
-def _powers(found: Likelihood, part: Part, steps: sp.Expr, names: dict[Variable, sp.Symbol]) -> Iterator[Weight]:
+def powers(found: Likelihood, part: Part, steps: sp.Expr, names: dict[Variable, sp.Symbol]) -> Iterator[Weight]:
     first, *others = part.cells
     runs = [cell for cell in part.cells if not cell.is_point]
     if steps == 0:
@@ -93,12 +95,12 @@ def _powers(found: Likelihood, part: Part, steps: sp.Expr, names: dict[Variable,
     elif runs and (line := _line(found, part)) and (weights := _convolved(line, steps, names[runs[0]])):
         for (s,), ranges, density in weights:
             total = tuple(steps * origin + slope * s for origin, slope in zip(line.origin, line.slope, strict=True))
-            yield Weight(total, ranges, line.scale**steps * density)
+            yield Weight(total, ranges, line.scale**steps * sp.exp(line.rate) ** s * density)
     else:
         require(bool(others) and steps.is_Integer, "a part of the carrier has no known convolution")
         for count in map(sp.Integer, range(steps + 1)):
-            head = _powers(found, part._replace(cells=(first,)), count, names)
-            rest = _powers(found, part._replace(cells=tuple(others)), steps - count, names)
+            head = powers(found, part._replace(cells=(first,)), count, names)
+            rest = powers(found, part._replace(cells=tuple(others)), steps - count, names)
             for weight in map(_together, *zip(*product(head, islice(rest, MOST_WEIGHTS + 1)), strict=True)):
                 yield weight._replace(density=sp.binomial(steps, count) * weight.density)
 
@@ -128,32 +130,37 @@ def _straight(model: Model, part: Part, own: sp.Expr) -> tuple[Vector, Vector]:
     return origin, slope
 
 
-@remembered
-def _line(found: Likelihood, part: Part) -> Line | None:
+def tilts_near(found: Likelihood, direction: Vector, is_count: bool) -> Variable:
     """A convolution does not depend on the range of the tilt, so a short one near a member of the family will do."""
     assert found.form is not None
+    space, natural = found.model.spaces[0], dot(found.form.natural, direction)
+    member = space.sample([sp.Rational(7, 5)] * len(space))
+    near = sp.Rational(decimal((sp.exp(natural) if is_count else natural).xreplace(member), 3))
+    require(near != 0, "the range of the tilt is empty")
+    return Variable(fresh("v", found.model.symbols), near - abs(near) / 100, near + abs(near) / 100)
+
+
+@remembered
+def _line(found: Likelihood, part: Part) -> Line | None:
     model, runs = found.model, [cell for cell in part.cells if not cell.is_point]
-    x, v = runs[0].symbol, fresh("v", model.symbols)
+    x = runs[0].symbol
     if len(part.cells) == 1:
         carrier, *statistic = _values(model, runs[0], part.carrier, *part.statistic)
         part = Part(part.cells, carrier, tuple(statistic))
     with suppress(UnableError):
         own = next((one for one in part.statistic if _values(model, runs[0], one)[0].has(x)), None)
         require(own is not None and len({run.integer for run in runs}) == 1, "the statistic does not move")
-        natural = dot(found.form.natural, _straight(model, part, own)[1])
-        member = model.spaces[0].sample([sp.Rational(7, 5)] * len(model.spaces[0]))
-        near = sp.Rational(decimal((sp.exp(natural) if runs[0].integer else natural).xreplace(member), 3))
-        kernel = part.carrier * (v**own if runs[0].integer else sp.exp(v * own))
-        tilts = Variable(v, near - abs(near) / 100, near + abs(near) / 100)
+        tilts = tilts_near(found, _straight(model, part, own)[1], runs[0].integer)
+        kernel = part.carrier * (tilts.symbol**own if runs[0].integer else sp.exp(tilts.symbol * own))
         cells = ((_values(model, cell, kernel)[0], model.known.plus(tilts, cell)) for cell in part.cells)
         masses = [find_plan(term, [x], region) for term, region in cells]
-        require(near != 0 and all(plan and plan[1] is not sp.oo for plan in masses), "the transform is not known")
+        require(all(plan and plan[1] is not sp.oo for plan in masses), "the transform is not known")
         density = kernel / sp.Add(*(plan[1] for plan in masses if plan))
         family = likelihood(analysis(_on_cells(model, part.cells, density, tilts)))
         if family.form is not None and family.means is not None:
-            (scale, *others) = {_values(model, cell, part.carrier / family.form.carrier)[0] for cell in part.cells}
-            require(not others and not scale.has(x), "the family has another carrier")
-            return Line(family, scale, *_straight(model, part, *family.form.statistic))
+            (own,), ratio = family.form.statistic, with_gammas_related(part.carrier / family.form.carrier)
+            (scale,), (rate,) = _straight(model, part._replace(statistic=(sp.log(ratio),)), own)
+            return Line(family, sp.exp(scale), rate, *_straight(model, part, own))
     return None
 
 

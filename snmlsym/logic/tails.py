@@ -8,19 +8,20 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from snmlsym.balls import compare
 from snmlsym.exact import Region, is_infinite, normal, require, require_analytic
 from snmlsym.exact.functions import HYPERBOLIC, applied
-from snmlsym.exact.growth import Growth, growth
+from snmlsym.exact.growth import Growth, growth, is_definable
 from snmlsym.exact.linear import is_independent
 from snmlsym.exact.polynomials import terms
 from snmlsym.logic.charts import Axis, Chart, chart
-from snmlsym.logic.checker import rule
+from snmlsym.logic.checker import require_only, rule
 from snmlsym.logic.witnesses import slopes
-from snmlsym.model import Form, Model, Point, Vector, inside
+from snmlsym.model import Form, Information, Model, Point, Vector, inside, unevaluated
 from snmlsym.model.samples import Samples
 
 MOST_SPANNING = 40  # outcomes of a prefix that are looked at
-Charts = tuple[Chart | None, ...]  # for each cell; None where the statistic is bounded
+Charts = tuple[Chart | None, ...]  # for each cell, with None where the statistic is bounded; or none at all
 
 
 @rule("tails", "model density form")
@@ -28,6 +29,18 @@ def tails(model: Model, _: str, form: Form, axes: tuple[tuple[Axis, ...] | None,
     """On each cell the statistic is bounded, or every member is log-concave in a chart."""
     require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
     return tuple(tamed(model, form, cell, choice) for cell, choice in zip(model.supports, axes, strict=True))
+
+
+@rule("tails", "model density form information")
+def proper_tails(model: Model, _: str, form: Form, information: Information, total: Vector, length: sp.Expr) -> Charts:
+    """With one parameter, it is enough that some likelihood has a finite integral against Jeffreys' prior."""
+    require(bool(model.supports) and not model.constants and len(model.theta) == 1, "this is no plain curve")
+    require_only((*total, length), (), "the sum or the length")
+    exponent = require_analytic(form.exponent(total, length), model.space)
+    require(is_definable(sp.Tuple(form.cumulant, *form.natural), model.space), "the cumulant may oscillate")
+    marginal = unevaluated(sp.exp(exponent) * information.jeffreys, model.theta, model.space)
+    require(compare(marginal, sp.S.Zero, 10) == 1, "the marginal is not seen to be finite")
+    return ()
 
 
 def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None) -> Chart | None:
@@ -67,7 +80,9 @@ def is_admissible(model: Model, form: Form, charts: Charts | None, prefix: Seque
         return True
     distinct = list(rows)[:MOST_SPANNING]
     moves = [slope for point in distinct for slope in slopes(model, form, point)]
-    if (len(form.natural) == 1 or not any(charts or ())) and _spans([rows[point][1] for point in distinct], moves):
+    if (len(form.natural) == 1 or (charts and not any(charts))) and _spans(
+        [rows[point][1] for point in distinct], moves
+    ):
         return True
     if not charts or len(charts) > 1 or (only := charts[0]) is None:
         return False

@@ -58,7 +58,7 @@ def basics(model: Model, constants: Constants = ()) -> Ledger:
 @lru_cache(maxsize=256)
 def analysis(model: Model, constants: Constants = ()) -> Ledger:
     """All that can be established about the family itself."""
-    return irregularities(extended(basics(model, constants), _informations, _means, _conjugates, faces))
+    return irregularities(extended(basics(model, constants), informations, _means, _conjugates, faces))
 
 
 def irregularities(ledger: Ledger) -> Ledger:
@@ -113,7 +113,7 @@ def _refuse_redundancy(ledger: Ledger) -> None:
             )
 
 
-def _informations(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
+def informations(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model = ledger.get("model")
     theta = model.theta
     if not _varies_freely(ledger):

@@ -10,11 +10,12 @@ import sympy as sp
 
 from snmlsym.balls import compare, decimal
 from snmlsym.errors import UnableError
+from snmlsym.exact import Region
 from snmlsym.logic import Ledger
 from snmlsym.logic.drifts import limit_of
 from snmlsym.logic.members import FIRST_DIGITS
 from snmlsym.model import Model
-from snmlsym.search.analysis import analysis, basics, extended, is_full, just
+from snmlsym.search.analysis import analysis, basics, extended, informations, is_full, just, likelihood
 from snmlsym.search.charts import tails
 from snmlsym.search.envelopes import envelopes
 from snmlsym.search.hypotheses import curved
@@ -53,10 +54,17 @@ def with_limits(ledger: Ledger, statements: list[str]) -> Ledger:
     full = (members,), (just("moments"), border_members), (partial(members, skipped=1),)  # a symmetry may stop a drift
     for finding in full if is_full(ledger) else ((curved, curved_members),):
         if (found := extended(ledger, *finding)).get("member") and any(_limits("a", found)):
-            return extended(found, tails, *limits)
+            if (found := extended(found, tails)).get("tails") is None and len(ledger.get("model").theta) == 1:
+                found = extended(found, informations, _proper_tails)
+            return extended(found, *limits)
     if not is_full(ledger) and (found := extended(ledger, envelopes)).get("envelope"):
         return extended(found, smooth_members, *limits)
     return ledger
+
+
+def _proper_tails(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
+    sample = outcomes(ledger.get("model"))[:5] * 2
+    yield "proper_tails", likelihood(ledger).summary(sample, Region())[1], sp.Integer(len(sample))
 
 
 def _limits(statement: str, ledger: Ledger) -> Iterator[tuple[Any, ...]]:

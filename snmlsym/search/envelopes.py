@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, is_infinite, normal, require, roots, symbols_of
+from snmlsym.exact import Region, is_analytic, is_infinite, normal, require, roots, symbols_of
 from snmlsym.exact.polynomials import terms
 from snmlsym.logic import Ledger
 from snmlsym.logic.charts import Axis
@@ -59,6 +59,7 @@ def _standardizations(model: Model, axis: Axis) -> Iterator[tuple[sp.Expr, sp.Ex
     region = space.plus(*found.box)
     arguments = (part.args[0] for part in sp.ordered(logarithm.atoms(sp.Function)) if part.has(x))
     places = (root for guess in chain([logarithm.diff(x)], arguments) for root in roots(guess, x, region))
+    places = (place for place in places if is_analytic(sp.log(place) if found.stretched else place, space))
     for place in islice(chain(places, [sp.S.One if found.stretched else sp.S.Zero]), 5):
         with suppress(UnableError):
             height = normal(sp.exp(logarithm.xreplace({x: place})), space)

@@ -214,3 +214,18 @@ def test_after_a_long_prefix_two_steps_are_like_two_single_ones(declared):
     counted, prefix = Family(*declared), [2, 3, 2] * 10
     ratio = shtarkov(counted, 32, prefix) / counted.max_likelihood(prefix)
     assert float(enclose(ratio, 6)) == pytest.approx((32 / 30) ** 0.5, abs=5e-4)
+
+
+def test_a_gamma_shape_with_a_known_mean_to_many_digits():
+    """Exact zeros in the series of its tail cost nothing. The integral runs over the logarithm of the outcome."""
+    family = Family("t^t*x^(t - 1)*exp(-t*x)/gamma(t)", {"x": POSITIVE}, {"t": POSITIVE})
+
+    def best(u):
+        gap = (mpmath.exp(u) - u - mpmath.log(2)) / 2
+        t = mpmath.exp(
+            mpmath.findroot(lambda v: mpmath.log(v - mpmath.digamma(mpmath.exp(v))) - mpmath.log(gap), -mpmath.log(gap))
+        )
+        return mpmath.exp(2 * (t * mpmath.log(t) - mpmath.loggamma(t) - t * (gap + 1))) / 2
+
+    expected = mpmath.quad(best, [-mpmath.inf, -3, 0, 3, 40])
+    assert float(enclose(shtarkov(family, 2, [2]), 22)) == pytest.approx(float(expected), rel=1e-10)

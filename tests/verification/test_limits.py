@@ -11,7 +11,7 @@ from snmlsym import Family, check, families, verify
 from snmlsym.errors import CheckError
 from snmlsym.exact import Region, Variable
 from snmlsym.exact.growth import Growth, growth, is_definable
-from snmlsym.search.analysis import basics, extended
+from snmlsym.search.analysis import analysis, basics, extended
 from snmlsym.search.drifts import with_limits
 from snmlsym.search.members import members
 
@@ -340,3 +340,27 @@ def test_nothing_definable_oscillates_for_ever():
     assert not is_definable(sp.Tuple(sp.sin(x)), Region([long]))
     assert not is_definable(sp.Tuple(sp.sin(sp.log(x - 1))), Region([short]))
     assert not is_definable(sp.Tuple(y), Region([long, count]))
+
+
+EXPOSED = Family("(t*x)^y*exp(-t*x)/y!*exp(-x)", {x: P, y: "0..oo"}, {t: P})
+
+
+@mp.workdps(50)
+def test_the_limit_for_a_count_over_a_random_exposure():
+    """The estimate is the count over the exposure, and Jeffreys' posterior a gamma distribution."""
+    ledger = limits(EXPOSED)
+    (rate,) = map(mp.mpf, ledger.get("f").evidence.limit.parameter)
+
+    def regret(exposure, count):
+        time, total = N + mp.mpf(exposure), N * rate + mp.mpf(count)
+        return total * mp.log(total) - total - mp.loggamma(total + 0.5) + mp.log(time) / 2
+
+    (one,), (other,) = ledger.get("f").evidence.sequences
+    assert all(map(ledger.get, "abcde"))
+    assert_near(ledger, "f", N * (regret(*one) - regret(*other)))
+
+
+def test_a_marginal_that_diverges_bounds_no_tails():
+    with pytest.raises(CheckError):
+        analysis(EXPOSED.model).after("proper_tails", (sp.S.Zero, sp.S.Zero), sp.S.Zero)
+    assert not limits(EXPOSED, ((sp.S.One, sp.S.One),)).get("a")

@@ -211,6 +211,12 @@ def _tails(write: Writer, _: Any) -> Iterator[Line]:
     yield Line("", "", write.words(f"{cause}, so far parameters add nothing after such a prefix", *coordinates))
 
 
+@describes("proper_tails")
+def _proper_tails(write: Writer, _: Any) -> Iterator[Line]:
+    reason = "a likelihood has a finite integral against `w`, so far parameters add nothing after such a prefix"
+    yield Line("", "", write.words(reason))
+
+
 @describes(*_ENVELOPES)
 def _envelope(write: Writer, inputs: Any) -> Iterator[Line]:
     (rule,) = (step.rule for step in write.ledger.steps if step.rule in _ENVELOPES)
