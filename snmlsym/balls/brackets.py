@@ -20,7 +20,7 @@ Stretch = tuple[sp.Expr, sp.Expr, int]  # two ends and the sign between them, wh
 
 def stretches(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]:
     """Adjacent stretches between a and b: towards an infinite end, or else around a root. There may be none."""
-    has_binders = g.atoms(sp.Tuple)
+    has_binders = any(sp.Tuple in map(type, part.args) and part.has(x) for part in sp.preorder_traversal(g))
     if has_binders or not all(isinstance(node, _SMOOTH) for node in g.atoms(sp.Function) if node.has(x)):
         return []
     return _tail(g, x, a, b) or (_around_root(g, x, _samples(a, b)) if _has_few_turns(g, x, a, b) else [])

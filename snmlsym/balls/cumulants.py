@@ -4,25 +4,28 @@ The line of η is cut into cells. On each, one quadrature rule gives the Taylor 
 """
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from math import factorial
 from operator import mul
 from typing import NamedTuple
 
 import sympy as sp
-from flint import acb, acb_poly, arb, arb_poly, fmpq
+from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from ..errors import UnableError
 from .discs import Disc
+from .nodes import LogTransform
 from .pieces import inside
-from .programs import evaluate
+from .programs import RULES, Point, evaluate, symbols_of
 from .quadrature import FIRST_TAIL, Part, Quadrature, attempt
 from .rapid import Run, tail_size, term_at
 from .rules import Panel
+from .series import Series
 from .tables import X
 from .values import NAN, ONE, ZERO, Value, ball, exp, log, power, spread
+from .working import precision
 
-ACCURACY, DEGREE, RULE_DEGREE = 64, 40, 62  # the bits of a cell, and the degrees of its polynomial and of its panels
+ACCURACY = 64  # the least bits of a cell
 MOST_PANELS, FARTHEST, STEEPEST = 600, 2**128, 2**40
 
 
@@ -57,12 +60,12 @@ def _values(run: Run, x: Value) -> list[Value]:
 
 
 @lru_cache(maxsize=4096)
-def _panel(run: Run, low: fmpq, high: fmpq) -> Stretch:
+def _panel(run: Run, low: fmpq, high: fmpq, bits: int) -> Stretch:
     @lru_cache
     def nodes() -> list[tuple[arb, arb]]:
         return [(weight * h, ball(t)) for x, weight in points for h, t in [_values(run, x)]]
 
-    points, error = Panel(low, high, False).rule(RULE_DEGREE)
+    points, error = Panel(low, high, False).rule(2 * bits // 3 + 20)
     disc = Disc.around(arb((low + high) / 2), arb((high - low) * 5 / 6))
     return Stretch(_values(run, arb(low).union(arb(high))), _values(run, disc), nodes, error)
 
@@ -78,15 +81,17 @@ def roughly(runs: list[Run], natural: fmpq) -> arb:
 
 
 class Cumulant:
-    """For `Lambda(x, (h, T))` between two ends, with h > 0 and η below `top`. It must be used at one precision."""
+    """For `Lambda(x, (h, T))` between two ends, with h > 0 and η below `top`, to about that many bits."""
 
-    def __init__(self, curve: sp.Lambda, low: sp.Expr, high: sp.Expr, top: sp.Expr) -> None:
+    def __init__(self, curve: sp.Lambda, low: sp.Expr, high: sp.Expr, top: sp.Expr, bits: int = ACCURACY) -> None:
+        self.bits, self.degree = bits, bits // 3 + 19  # within an eighth of a cell, each term gains three bits
         self.is_walled, self.base = top == 0, -ONE if top == 0 else ZERO
         self.runs = [_run(curve, inside(low, high), end) for end in (low, high)]
-        self._rough, self._cell = lru_cache(None)(self._rough), lru_cache(None)(self._cell)  # type: ignore[method-assign]
+        for name, working in ("_rough", 2 * ACCURACY), ("_cell", bits + ACCURACY):
+            setattr(self, name, lru_cache(None)(precision(working)(getattr(self, name))))
 
     def __call__(self, natural: Value) -> tuple[Value, Value, Value]:
-        """A, the mean and the variance, on a ball or a disc. They are not finite if it is too wide."""
+        """A, the mean and the variance, on a ball, a disc or a series. They are not finite if it is too wide."""
         cell = self._around((natural.centre() if isinstance(natural, Disc) else ball(natural)).real.mid())
         if cell is None or not _size(y := (natural - cell.centre) * (1 / cell.radius)) <= 0.5:
             return NAN, NAN, NAN
@@ -132,13 +137,13 @@ class Cumulant:
         error = spread(sum(error for _, error in found), slope)
         terms = [weight * (t * centre).exp() for nodes, _ in found for weight, t in nodes]
         gaps, coefficients = [(t - slope) * radius for nodes, _ in found for _, t in nodes], []
-        for k in range(DEGREE + 2):
+        for k in range(self.degree + 2):
             coefficients.append(sum(terms, arb(0)) / factorial(k) + error)
             terms = list(map(mul, terms, gaps))
         whole, rows = arb_poly(coefficients), []
-        for order in range(3):  # the sum of (DEGREE + order + i)**order / 2**i over i is below the factor
-            rest = spread(most * 2 * (DEGREE + 4) ** order, slope)
-            rows.append(arb_poly([*(whole[k] for k in range(DEGREE)), rest]))
+        for order in range(3):  # the sum of (self.degree + order + i)**order / 2**i over i is below the factor
+            rest = spread(most * 2 * (self.degree + 4) ** order, slope)
+            rows.append(arb_poly([*(whole[k] for k in range(self.degree)), rest]))
             whole = whole.derivative()
         return Cell(centre, radius, slope, rows)
 
@@ -154,7 +159,7 @@ class Cumulant:
         def beyond(start: int) -> arb:
             return sum(tail_size(run, start, ((centre + r,) * 2,), False) * exp(-slope * r) for r in (radius, -radius))
 
-        small, start = self._rough(centre).mid().exp() / 2**ACCURACY, FIRST_TAIL
+        small, start = self._rough(centre).mid().exp() / 2**self.bits, FIRST_TAIL
         while start < FARTHEST and not (on_axis(*_values(run, arb(start))) < small and beyond(start) < small):
             start *= 2
         yield [], beyond(start)
@@ -163,7 +168,7 @@ class Cumulant:
             if not waiting:
                 return
             low, high = waiting.pop()
-            panel = _panel(run, low, high)
+            panel = _panel(run, low, high, self.bits)
             if (error := on_axis(*panel.real) * (high - low)) < small:
                 yield [], error
             elif (error := off_axis(*panel.disc) * panel.error) < small:
@@ -177,6 +182,27 @@ def _at(row: arb_poly, y: Value) -> Value:
     """The last coefficient stands for a power series, which is not real off the axis."""
     if isinstance(y, arb):
         return row(y)
+    if isinstance(y, Series):
+        return reduce(lambda total, c: y * total + c, reversed(row.coeffs()))
     *first, rest = row.coeffs()
     coefficients = [*first, acb(rest, rest)]
     return y.polynomial(coefficients) if isinstance(y, Disc) else acb_poly(coefficients)(y)
+
+
+_cumulant = lru_cache(maxsize=32)(Cumulant)
+
+
+def cumulant_of(family: sp.Tuple, bits: int) -> Cumulant:
+    """With at least that many bits. There are few accuracies, so that cells are reused."""
+    return _cumulant(*family, max(-(-bits // 32) * 32, ACCURACY))
+
+
+def _log_transform(node: LogTransform, point: Point, exact: bool) -> Value:
+    order, natural, family = node.args
+    value = evaluate(natural, point)
+    if symbols_of(family):
+        return NAN
+    return cumulant_of(family, ctx.prec + 8)(value if isinstance(value, Disc | Series) else ball(value))[int(order)]
+
+
+RULES[LogTransform] = _log_transform

@@ -14,7 +14,7 @@ from flint import arb, arb_mat, ctx
 
 from ..errors import UnableError
 from .newton import dot
-from .nodes import Drift
+from .nodes import Drift, SmoothDrift
 from .programs import RULES, Point, constant, evaluate
 from .quadrature import GUARD
 from .values import Value, ball
@@ -139,3 +139,4 @@ def _drift(node: Drift, point: Point, exact: bool) -> Value:
 
 
 RULES[Drift] = _drift
+RULES[SmoothDrift] = lambda node, point, exact: evaluate(node.args[1], point, exact)

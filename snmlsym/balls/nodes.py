@@ -190,12 +190,6 @@ class _Vouched(_Enclosed):
         return text if exp is None else f"{text}^{{{exp}}}"
 
 
-class Whole(_Vouched, sp.Function):
-    """`Whole(f)` is f, which `float` encloses as one. It may hold an integral that is 0, and so has no digits."""
-
-    nargs = 1
-
-
 class Capped(_Vouched, sp.Function):
     """`Capped(f, g)` is f. Whoever builds it vouches that 0 <= f <= g, which bounds f where it is out of reach."""
 
@@ -256,6 +250,30 @@ class SphereNormalizer(Normalizer):
     """
 
 
+class LogTransform(_Real):
+    """`LogTransform(k, η, (Lambda(x, (h, T)), low, high, oo))` is the k-th derivative of log ∫ h exp(ηT) dx, for k < 3.
+
+    Whoever builds it vouches that h is positive and integrable between the ends, and T bounded.
+    """
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        order, natural, family = self.args
+        return self.func(order + 1, natural, family) * natural.diff(symbol)
+
+    @property
+    def written(self) -> sp.Expr:
+        order, natural, (curve, low, high, _) = self.args
+        (carrier, statistic), limits = curve.expr, (*curve.variables, low, high)
+        mass, *moments = (sp.Integral(carrier * statistic**k * sp.exp(natural * statistic), limits) for k in range(3))
+        return (sp.log(mass, evaluate=False), moments[0] / mass, moments[1] / mass - (moments[0] / mass) ** 2)[order]
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({printer._print(self.written)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.written)}\right)"
+
+
 class Drift(_Real):
     """`Drift(statistic, Lambda(θ, (A, *η)), parameter, reach)` is ∇c · (statistic - mean), for the c of `drifts.py`.
 
@@ -267,6 +285,10 @@ class Drift(_Real):
 
     def _latex(self, printer: Any) -> str:
         return rf"\operatorname{{drift}}\left({', '.join(map(printer._print, self.args[0]))}\right)"
+
+
+class SmoothDrift(Drift):
+    """`SmoothDrift(outcome, value)` is the value. It is enclosed as one, since a part that is 0 has no digits."""
 
 
 class _Convolution(_Enclosed, sp.Function):

@@ -88,7 +88,7 @@ def switches(f: sp.Expr) -> Iterator[tuple[sp.Basic, sp.Expr, tuple[sp.Basic, ..
             a, b, *rest = node.args
             winners = (b, a) if isinstance(node, sp.Max) else (a, b)
             yield node, a - b, tuple(node.func(winner, *rest) for winner in winners)
-        elif node.is_Relational and not node.has(sp.oo, -sp.oo):
+        elif node.is_Relational and not {sp.oo, -sp.oo} & set(node.args):
             yield node, node.lhs - node.rhs, (node.func(-1, 0), node.func(1, 0))
         elif isinstance(node, sp.log) or node.is_Pow and not (node.exp.is_Integer and node.exp > 0):
             yield node, node.args[0], ()

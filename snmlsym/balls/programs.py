@@ -12,7 +12,7 @@ from flint import arb, ctx, fmpq, fmpz_poly
 from ..errors import InputError, LimitError, UnableError
 from ..text.abridged import Abridged
 from .functions import FUNCTIONS, expm1, log1p, log_beta, log_gamma
-from .nodes import Between, Capped, Whole, ZetaDerivative, with_zeta_derivatives
+from .nodes import Between, Capped, ZetaDerivative, with_zeta_derivatives
 from .special import special
 from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
 
@@ -356,6 +356,5 @@ def _between(node: Between, point: Point, exact: bool) -> Value:
 RULES[Abridged] = lambda node, point, exact: constant(node.definition)
 RULES[Between] = _between
 RULES[Capped] = _capped
-RULES[Whole] = lambda node, point, exact: evaluate(node.args[0], point, exact)
 RULES[sp.Piecewise] = _piecewise
 FUNCTIONS[_Tail], FUNCTIONS[_Middle] = FUNCTIONS[sp.erfc], FUNCTIONS[sp.erf]

@@ -1,37 +1,39 @@
 """Jeffreys' marginal and the Shtarkov integral of a family that is known by its carrier and statistic alone."""
 
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 
 import sympy as sp
 from flint import arb, ctx, fmpq
+from sympy.core.function import AppliedUndef
 
 from ..errors import UnableError
-from .cumulants import Cumulant
+from .cumulants import ACCURACY, cumulant_of
 from .curves import Curve, Member
 from .mixtures import filled_in, narrowest
-from .nodes import TiltedMarginal, TiltedNormalizer
+from .nodes import LogTransform, TiltedMarginal, TiltedNormalizer, has_nested_ranges
 from .posteriors import OpenEnd, Wall
 from .programs import RULES, Point, constant, evaluate
 from .quadrature import GUARD, Part, Quadrature
 from .values import HALF, NAN, Value, exp, power, spread
 from .working import precision
 
-BITS, FEW_BITS, MOST_BITS, MOST_STEPS = 128, 24, 40, 200
+BITS, ROUGH_BITS, MOST_BITS, MOST_STEPS = 128, 28, 80, 200
 
 
 @lru_cache(maxsize=16)
-def _family(family: sp.Tuple) -> tuple[Cumulant, dict[int, OpenEnd | Wall]]:
+def _bounds(family: sp.Tuple) -> dict[int, OpenEnd | Wall]:
     with precision(BITS):
-        cumulant = Cumulant(*family)
-        return cumulant, {1: Wall(cumulant) if cumulant.is_walled else OpenEnd(cumulant, 1), -1: OpenEnd(cumulant, -1)}
+        cumulant = cumulant_of(family, 0)
+        return {1: Wall(cumulant) if cumulant.is_walled else OpenEnd(cumulant, 1), -1: OpenEnd(cumulant, -1)}
 
 
 class Tilts(Curve):
     """The members are named by the natural parameter."""
 
-    def __init__(self, data: sp.Tuple) -> None:
+    def __init__(self, data: sp.Tuple, bits: int = 0) -> None:
         family, walls, total, given, length = data
-        self.cumulant, self.bounds = _family(family)
+        self.cumulant, self.bounds = cumulant_of(family, bits), _bounds(family)
         self.mean, self.given, self.length = constant(total / given), int(given), int(length)
         self.ends, self.hull = (-sp.oo, family[-1]), [arb.neg_inf(), arb.pos_inf()]
         cuts = zip((-1, 1), walls, self.ends, strict=True)
@@ -52,9 +54,9 @@ class Tilts(Curve):
             lost += self._rise(start, side)
         return lost.union(0)
 
-    @precision(BITS)
     def member(self, theta: Value) -> Member:
-        return Member(theta, theta, *self.cumulant(theta)[:2])
+        with precision(self.cumulant.bits + ACCURACY):
+            return Member(theta, theta, *self.cumulant(theta)[:2])
 
     def _moved(self, natural: arb, step: arb) -> arb:
         return (natural + (step.min(-natural * 3 / 4) if self.cumulant.is_walled else step)).mid()
@@ -104,21 +106,27 @@ class Tilts(Curve):
         raise UnableError("The likelihood of the prefix does not fall quickly enough.")
 
 
+_FINE = partial(Tilts, bits=192)  # a close mixture has large shares of both signs
+
+
 @lru_cache(maxsize=256)
 def _marginal(data: sp.Tuple, bits: int) -> arb:
-    with precision(BITS):
-        return Tilts(data).marginal(bits)
+    with precision(bits + BITS):
+        return Tilts(data, bits + 24).marginal(bits)
 
 
 def _tilted(node: TiltedMarginal | TiltedNormalizer, point: Point, exact: bool) -> Value:
-    _, carrier, symbolic = node.args
+    value, carrier, symbolic = node.args
+    if value.has(LogTransform) and not (value.has(AppliedUndef) or has_nested_ranges(value)):
+        with suppress(UnableError):
+            return evaluate(value, point, exact)
     if (data := filled_in(symbolic, point)) is None:
         raise UnableError("With a normalizer that is left as an integral, each outcome must be one exact number.")
     goal = ctx.prec - GUARD
-    _family(data[0])  # a mixture would hide the reason for a refusal
+    _bounds(data[0])  # a mixture would hide the reason for a refusal
     if isinstance(node, TiltedNormalizer):
-        return evaluate(carrier, point) * narrowest(Tilts, data, min(goal, MOST_BITS))
-    return evaluate(carrier, point) * _marginal(data, FEW_BITS if goal <= FEW_BITS else MOST_BITS)
+        return evaluate(carrier, point) * narrowest(_FINE if goal > ROUGH_BITS else Tilts, data, min(goal, MOST_BITS))
+    return evaluate(carrier, point) * _marginal(data, -(-goal // ROUGH_BITS) * ROUGH_BITS)
 
 
 RULES[TiltedMarginal] = RULES[TiltedNormalizer] = _tilted

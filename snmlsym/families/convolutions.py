@@ -17,11 +17,13 @@ from snmlsym.exact import (
     is_analytic,
     is_infinite,
     is_zero,
+    monotone_ends,
     normal,
     positive,
     remembered,
     require,
     resolved,
+    roots,
     settled,
     sign,
 )
@@ -29,6 +31,7 @@ from snmlsym.exact.functions import with_gammas_related
 from snmlsym.families.laplace import Part, inverted_power
 from snmlsym.model import Form, Likelihood, Model
 from snmlsym.model.structure import Weight
+from snmlsym.model.tilts import entire
 from snmlsym.search.analysis import analysis, likelihood
 from snmlsym.search.proofs import with_convolution
 
@@ -42,9 +45,11 @@ def convolved(found: Likelihood, steps: sp.Expr, s: sp.Symbol) -> list[Weight]:
     model, form, means = found.model, found.form, found.means
     if convolution := with_convolution(model).get("convolution"):
         return [convolution.of(steps, s)]
-    if form is None or means is None or len(means.symbols) > 1 or not steps.is_Integer:
+    is_line = len(means.symbols) == 1 if means else entire(model, form, found.information) is not None
+    if form is None or not (is_line and steps.is_Integer):
         return []
     with suppress(UnableError):
+        require(means is not None, "the transform has no formula")
         return [Weight.along(*part) for part in _disjoint(inverted_power(model, form, int(steps), s), s, model)]
     with suppress(UnableError):
         return [Weight.along(*part) for part in _from_carrier(found, int(steps), s)]
@@ -95,18 +100,34 @@ def _disjoint(parts: list[Part], s: sp.Symbol, model: Model) -> Iterator[tuple[V
             yield variable, normal(total, known.plus(variable))
 
 
+def _pushed_forward(model: Model, form: Form) -> tuple[Variable, sp.Expr]:
+    """The range of the statistic, and its carrier there."""
+    require(len(model.x) == len(model.supports) == 1, "the outcome has several ranges")
+    (line,), (x,), cell = model.supports[0], model.x, model.known.plus(*model.supports[0])
+    carrier, statistic = (resolved(part, cell) for part in (form.carrier, *form.statistic))
+    if statistic == x:
+        return line, carrier
+    require(not line.has_mass, "the statistic is not the count")
+    side, *ends = monotone_ends(statistic, x, cell)
+    t = Variable(sp.Dummy(real=True), *ends)
+    for inverse in roots(statistic - t.symbol, x, cell.plus(t)):
+        if is_analytic(inverse, region := model.known.plus(t)) and is_zero(
+            inverse.xreplace({t.symbol: statistic}) - x, cell
+        ):
+            return t, normal(side * carrier.xreplace({x: inverse}) * inverse.diff(t.symbol), region)
+    raise UnableError("the statistic has no inverse")
+
+
 def _from_carrier(found: Likelihood, steps: int, s: sp.Symbol) -> Iterator[tuple[Variable, sp.Expr]]:
-    """The convolution from its definition, where the statistic is the outcome and its range has a lower end."""
+    """The convolution from its definition, where the statistic is monotone and its range has a lower end."""
     model, form, means = found.model, found.form, found.means
-    assert form is not None and means is not None
-    require(form.statistic == model.x and len(model.supports) == 1, "the statistic is not the outcome")
-    ((x, lo, hi, _, integer),) = model.supports[0]
+    assert form is not None
+    (x, lo, hi, _, integer), carrier = _pushed_forward(model, form)
     require(not is_infinite(lo) and (hi is sp.oo or not integer), "the range is of another kind")
-    is_walled = hi is sp.oo and means.wall is not None
+    is_walled = hi is sp.oo and means is not None and means.wall is not None
     limits = (WALLED_DENSITIES, WALLED_STEPS) if is_walled else (MOST_DENSITIES, MOST_STEPS)
     require(steps <= limits[integer], "there are too many steps")
-    carrier, region = resolved(form.carrier, model.known.plus(*model.supports[0])), model.known
-    region = region.plus(Variable(x, lo, sp.oo, (True, False)))
+    region = model.known.plus(Variable(x, lo, sp.oo, (True, False)))
     require(is_analytic(carrier, region), "the carrier is singular")
     u = sp.Dummy("u", real=True)
     lower, upper = (sp.Lambda(u, carrier.xreplace({x: u + end})) for end in (lo, lo if hi is sp.oo else hi))
@@ -120,7 +141,7 @@ def _from_carrier(found: Likelihood, steps: int, s: sp.Symbol) -> Iterator[tuple
     weight = (CountConvolution if integer else DensityConvolution)(*[lower] * steps, s - steps * lo)
     # The tail is only bounded, which gives digits if it is light. A product of log-concave factors is largest where
     # they are equal.
-    is_light = is_walled or any(end.side > 0 and is_infinite(end.natural) for end in means.ends)
+    is_light = is_walled or any(end.side > 0 and is_infinite(end.natural) for end in (means.ends if means else ()))
     bend = normal(sp.log(with_gammas_related(carrier)), region).diff(x, 2)
     if is_light and sign(normal(bend, region), region) <= NONPOSITIVE and (not integer or positive(carrier, region)):
         weight = Capped(weight, (s - steps * lo + 1) ** (steps - 1) * carrier.xreplace({x: s / steps}) ** steps)

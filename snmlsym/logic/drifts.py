@@ -5,7 +5,8 @@ The sides are those of `witnesses.py`. docs/limits.md derives the limit of their
 
 import sympy as sp
 
-from snmlsym.balls import Whole, compare
+from snmlsym.balls import compare
+from snmlsym.errors import UnableError
 from snmlsym.exact import require
 from snmlsym.exact.growth import is_definable
 from snmlsym.logic.checker import Conclusion, rule
@@ -23,8 +24,7 @@ def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[
     n, side, uses_jeffreys = LENGTH, -1 if statement == "b" else 1, statement in "df"
     if at.kind != "border":
         scale = n ** (1 + (at.kind == "full") + (not uses_jeffreys))
-        value = -one if statement == "d" else side * (other - one)
-        return Whole(value) if at.kind == "smooth" else value, Limit(at.parameter, scale)
+        return -one if statement == "d" else side * (other - one), Limit(at.parameter, scale)
     require(compare(one, sp.S.Zero) == -1 == compare(sp.S.Zero, other), "the outcomes do not lead out and in")
     quarter = sp.Rational(1, 4)
     if statement in "def":
@@ -52,8 +52,9 @@ def _require_envelope(
     statement: str, model: Model, given: Sample | None, form: Form | None, envelope: Envelope | None
 ) -> None:
     require(statement != "c" or form is not None, "there is no carrier")
-    require(envelope is not None and (envelope.is_proper or statement not in "df"), _UNDEFINED)
-    require(given is None or (envelope is not None and admits(model, envelope, given)), _INADMISSIBLE)
+    if envelope is None or not (envelope.is_proper or statement not in "df"):
+        raise UnableError(_UNDEFINED)
+    require(given is None or admits(model, envelope, given), _INADMISSIBLE)
 
 
 def _refuted(statement: str) -> None:

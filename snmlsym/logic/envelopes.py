@@ -1,6 +1,6 @@
 """That the strategies are defined after every long typical prefix, in a smooth family with no exponential form.
 
-Each rule checks one reason for a bound on all members at once. docs/limits.md proves that it suffices.
+Each rule checks one reason for a bound on all members at once. docs/smooth.md proves that it suffices.
 """
 
 from collections import Counter
@@ -34,7 +34,7 @@ from snmlsym.model import Cell, Model, Point, Vector, dot, inside
 
 
 class Envelope(NamedTuple):
-    kind: Literal["bounded", "shifted", "scaled", "concave", "ratio"]  # which decides the prefixes that are admissible
+    needs: Literal["nothing", "one", "two distinct", "no half tied", "three above the least"]  # of a prefix's outcomes
     is_proper: bool = True  # Jeffreys' posterior is seen to be
 
 
@@ -55,10 +55,14 @@ def smooth_cell(model: Model) -> Cell:
     return wide[0]
 
 
+def _is_count(model: Model) -> bool:
+    return any(variable.integer for (variable,) in model.supports)
+
+
 def charted(model: Model, axis: Axis) -> tuple[Chart, sp.Expr]:
     """The logarithm of the density of the chart's coordinate."""
     region, density = smooth_cell(model)
-    require(not model.is_lattice, "a count has no chart")
+    require(not _is_count(model), "a count has no chart")
     found = chart(region.only(model.x), (axis,))
     region, outcome = model.space.plus(*found.box), dict(found.outcome)
     return found, normal(require_analytic(sp.log(density.xreplace(outcome)) + found.log_jacobian, region), region)
@@ -68,11 +72,11 @@ def charted(model: Model, axis: Axis) -> tuple[Chart, sp.Expr]:
 def compact_envelope(model: Model, _: str) -> Envelope:
     """The outcomes are finitely many, or the density is analytic on a closed box that holds all ranges."""
     region, density = smooth_cell(model)
-    box = Region(variable._replace(closed=(True, True)) for variable in (region[-1:] if model.is_lattice else region))
+    box = Region(variable._replace(closed=(True, True)) for variable in (region[-1:] if _is_count(model) else region))
     require(not any(v.outer or is_infinite(v.lo) or is_infinite(v.hi) for v in box), "the ranges are no box")
-    if not model.is_lattice:
+    if not _is_count(model):
         require_analytic(density, box)
-    return Envelope("bounded")
+    return Envelope("nothing")
 
 
 @rule("envelope", "model density")
@@ -83,9 +87,9 @@ def mixed_envelope(model: Model, _: str, weights: Vector, parts: Vector) -> Enve
     require_only(parts, model.x, "a part")
     require(is_definable(sp.Tuple(*weights, *parts), region), "a weight may oscillate")
     signs = (sign(require_analytic(one, region), region) for one in (*weights, *parts))
-    require(all(1 in side and -1 not in side for side in signs), "a factor may be negative")
+    require(all(side <= NONNEGATIVE for side in signs), "a factor may be negative")
     require(is_zero(dot(weights, parts) - density, region), "the mixture is not the density")
-    return Envelope("bounded")
+    return Envelope("nothing")
 
 
 @rule("envelope", "model density")
@@ -99,9 +103,13 @@ def affine_envelope(model: Model, _: str, axis: Axis, centre: sp.Expr, scale: sp
     moved = logarithm.xreplace({u: sp.exp(coordinate) if found.stretched else coordinate}) + sp.log(scale)
     standard = normal(require_analytic(moved, space.plus(*line)), space.plus(*line))
     require(all(is_zero(standard.diff(one), space.plus(*line)) for one in model.theta), "the shape changes")
-    weighted = canonical(sp.exp(standard.xreplace(space.sample(repeat(sp.S.One)))), line) * u**2
+    shape = standard.xreplace(space.sample(repeat(sp.S.One)))
+    weighted = canonical(sp.exp(shape), line) * u**2
     require(not any(is_infinite(limit(weighted, u, upper, line)) for upper in (False, True)), "a tail is too heavy")
-    return Envelope("scaled" if scale.free_symbols else "shifted")
+    if not scale.free_symbols:
+        return Envelope("one")
+    is_concave = sign(normal(shape.diff(u, 2), line), line) <= NONPOSITIVE
+    return Envelope("two distinct" if is_concave else "no half tied")
 
 
 @rule("envelope", "model density")
@@ -116,7 +124,7 @@ def concave_envelope(model: Model, _: str, axis: Axis, bend: tuple[sp.Expr, sp.E
         region, (x,), (offset, share) = model.space.plus(*found.box), model.x, bend
         slope = found.along(logarithm, x, region)
         require(sign(found.along(slope, x, region) + share * slope + offset, region) <= NONNEGATIVE, "it bends more")
-    return Envelope("concave", bend is not None)
+    return Envelope("two distinct", bend is not None)
 
 
 @rule("envelope", "model density")
@@ -124,7 +132,7 @@ def ratio_envelope(model: Model, _: str, origin: sp.Expr | None) -> Envelope:
     """The ratio r of successive probabilities falls. With an `origin`, (j + 1) r - j does, at j steps above it."""
     region, density = smooth_cell(model)
     count, (x,) = region[-1], model.x
-    require(model.is_lattice, "the outcome is no count")
+    require(_is_count(model), "the outcome is no count")
     ratio = canonical(density.xreplace({x: x + 1}) / density, region)
     if origin is not None:
         require(origin.is_Integer and origin <= count.lo, "the origin is no count at or below the least")
@@ -133,8 +141,8 @@ def ratio_envelope(model: Model, _: str, origin: sp.Expr | None) -> Envelope:
     slope = normal(ratio.diff(x), region)
     require(sign(slope, region) <= NONPOSITIVE, "the ratio is not seen to fall")
     if origin is None:
-        return Envelope("shifted")
-    return Envelope("ratio", sign(normal(slope.diff(x), region), region) <= NONNEGATIVE)
+        return Envelope("one")
+    return Envelope("three above the least", sign(normal(slope.diff(x), region), region) <= NONNEGATIVE)
 
 
 def admits(model: Model, envelope: Envelope, prefix: Sequence[Point]) -> bool:
@@ -147,12 +155,13 @@ def admits(model: Model, envelope: Envelope, prefix: Sequence[Point]) -> bool:
         counts.update({} if cell[0].is_point else {value: count})
     length = counts.total()
     # Only rational outcomes are sure to differ if they are written differently.
-    tied = max(counts.values(), default=0) if all(value.is_Rational for value in counts) else length
+    rational = [count for value, count in counts.items() if value.is_Rational]
+    tied = max(rational, default=0) + length - sum(rational)
     above = sum(count for value, count in counts.items() if value.is_Integer and value != line.lo)
     return {
-        "bounded": True,
-        "shifted": length > 0,
-        "scaled": length > 2 * tied,
-        "concave": length > tied,
-        "ratio": above > 2,
-    }[envelope.kind]
+        "nothing": True,
+        "one": length > 0,
+        "no half tied": length > 2 * tied,
+        "two distinct": length > tied,
+        "three above the least": above > 2,
+    }[envelope.needs]

@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import compare, sign_on_box
+from snmlsym.balls import SmoothDrift, compare, sign_on_box
 from snmlsym.exact import normal, require
 from snmlsym.exact.functions import GAMMAS, applied
 from snmlsym.logic.checker import rule
@@ -41,14 +41,13 @@ def smooth_member(model: Model, _: str, parameter: Vector, reach: sp.Expr) -> Me
     require(sign_on_box(1 + size, box) == 1, "the scores are not seen to have moments nearby")
     means = defaultdict[sp.Expr, sp.Expr](sp.Dummy)  # the algebra takes each mean for one symbol
     volume, drift = _residual(names, d, lambda one, other: means[one * other])
-    known = {name: mean(product, at) for product, name in means.items()}
+    known = {name: SmoothDrift(sp.Tuple(), mean(product, at)) for product, name in means.items()}
     require(compare(volume.xreplace(known), sp.S.Zero, FIRST_DIGITS) == 1, "the family is not seen to be regular there")
     ordered = sorted(cells, key=lambda pair: not pair[0].region[-1].is_point)
     tests = [sp.Eq(x, cell.region[-1].lo) for cell, _ in ordered[:-1]] + [sp.true]
     statistic = (sp.Piecewise(*zip((own[name] for _, own in ordered), tests, strict=True)) for name in names.values())
-    return Member(
-        "smooth", parameter, drift.xreplace(known) / 2, tuple(names.values()), sp.Tuple(*statistic).xreplace(at).args
-    )
+    value = SmoothDrift(sp.Tuple(*model.x), drift.xreplace(known) / 2)
+    return Member("smooth", parameter, value, (x, *names.values()), sp.Tuple(x, *statistic).xreplace(at).args)
 
 
 def _derivatives(model: Model, cell: Cell, names: dict[tuple[int, ...], sp.Symbol]) -> Values:

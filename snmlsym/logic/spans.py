@@ -84,7 +84,7 @@ def _change(function: sp.Expr, others: list[sp.Expr], x: sp.Symbol, theta: sp.Sy
     if isinstance(function, sp.polygamma):  # for shifts that are not a whole number apart
         order, argument = function.args
         require(order.is_Integer and order >= 0 and argument.diff(x).is_Rational, "the argument is no shift")
-        return argument.diff(theta)
+        return argument.diff(theta) * argument.diff(x)
     base, exponent = function.as_base_exp()  # exp(a(x) b(θ)), for b that are linearly independent over the rationals
     require(all(len(symbols_of(part)) < 2 for part in (*sp.Mul.make_args(exponent), base)), "it is no exponential")
     return (exponent * sp.log(base)).diff(x, theta)

@@ -42,7 +42,7 @@ from snmlsym.model.samples import Samples
 from snmlsym.model.slabs import Slab, slab_value, slabs, widened
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector
-from snmlsym.model.tilts import tilting
+from snmlsym.model.tilts import Entire, entire, tilting
 from snmlsym.model.unimodal import at_peak
 from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face, singular_ends
 
@@ -123,6 +123,8 @@ class Suprema(Samples):
             if moves and (length - len(total)).is_positive and (turned := self._turned):
                 require(effort is Effort.IMPLICIT, "the likelihood could not be maximized")
                 return sp.exp(length * turned(*mean))
+            if effort is Effort.IMPLICIT and self._entire:
+                return self._entire.peak(mean[0], length, may_clamp=True)
             if effort is Effort.IMPLICIT and (
                 self._is_unrestricted or tilting(self.model, self.form, self.information)
             ):
@@ -213,6 +215,10 @@ class Suprema(Samples):
         goes_on = (all(is_analytic(part, space.replaced(face)) for part in parts) for face in faces)
         return not self._slabs if any(map(is_circle, space)) else not any(goes_on)
 
+    @property
+    def _entire(self) -> Entire | None:
+        return entire(self.model, self.form, self.information)
+
     @cached_property
     def _slabs(self) -> list[Slab]:
         assert self.form is not None
@@ -228,6 +234,8 @@ class Suprema(Samples):
     def _inner(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         is_integrated = symbols_of(mean[0]) and not self.model.is_lattice
         if self.form and self.means and self.means.ends and self.conjugate is None and is_integrated:
+            if self._entire:
+                return self._entire.peak(mean[0], length, may_clamp=False)
             ends = singular_ends(self.model, self.form, self.means)
             return bounded_near_walls(
                 ends, self._inner_mean, lambda at: self._stationary((at,), length, region), mean[0], length

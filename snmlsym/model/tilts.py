@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from snmlsym.balls import LogTransform, Peak
 from snmlsym.errors import UnableError
-from snmlsym.exact import Variable, is_analytic, is_infinite, monotone_ends, normal, remembered, resolved
+from snmlsym.exact import Region, Variable, is_analytic, is_infinite, monotone_ends, normal, remembered, resolved
+from snmlsym.exact.growth import Growth, growth
 from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.model import Model
 from snmlsym.model.structure import Form, Information, Vector
@@ -60,4 +62,48 @@ def tilting(model: Model, form: Form | None, information: Information | None) ->
             return stated(sp.S.Zero, 1, sp.oo, lo, hi)
         if len(ends) == 1:
             return stated(ends[0], 1 if is_infinite(lo) else -1, sp.S.Zero, -sp.oo, sp.S.Zero)
+    return None
+
+
+class Entire(NamedTuple):
+    """A bounded statistic has a cumulant for every η. The family's own η runs between the `ends`."""
+
+    family: sp.Tuple
+    ends: Vector
+
+    def peak(self, mean: sp.Expr, length: sp.Expr, may_clamp: bool) -> sp.Expr:
+        """The largest likelihood, less the carriers."""
+        natural, walls = sp.Dummy("eta", real=True), []
+        for side, end in zip((-1, 1), self.ends, strict=True):
+            if may_clamp and not is_infinite(end):
+                height, turn = (LogTransform(sp.Integer(order), end, self.family) for order in (0, 1))
+                walls.append((sp.exp(length * (end * mean - height)), sp.Ge(side * (mean - turn), 0, evaluate=False)))
+        best = Peak(natural * mean - LogTransform(sp.S.Zero, natural, self.family), (natural, -sp.oo, sp.oo))
+        return sp.Piecewise(*walls, (sp.exp(length * best), True))
+
+
+@remembered
+def entire(model: Model, form: Form | None, information: Information | None) -> Entire | None:
+    """None unless the statistic is bounded on one interval, and no formula for the cumulant serves up to the walls."""
+    if not (form and information and information.regular and len(model.theta) == len(model.spaces) == 1):
+        return None
+    if model.is_lattice or len(model.x) > 1 or len(model.supports) > 1:
+        return None
+    with suppress(UnableError):
+        (outcome,), cell, theta = model.supports[0], model.known.plus(*model.supports[0]), model.space[-1]
+        carrier, statistic = (resolved(part, cell) for part in (form.carrier, *form.statistic))
+        if growth(statistic, Region([outcome])) != Growth.BOUNDED or outcome.outer:
+            return None
+        side, *ends = monotone_ends(form.natural[0], theta.symbol, model.space)
+        walls = (
+            Variable.point(theta.symbol, at)
+            for at, end in zip(theta[1:3], ends[::side], strict=True)
+            if not is_infinite(end)
+        )
+        is_regular = (
+            not is_infinite(wall.lo) and is_analytic(form.cumulant, model.space.replaced(wall)) for wall in walls
+        )
+        if is_integrated(model, form) or not (model.is_elementary or all(is_regular)):
+            curve = sp.Lambda(INDEX, sp.Tuple(carrier, statistic).xreplace({outcome.symbol: INDEX}))
+            return Entire(sp.Tuple(curve, outcome.lo, outcome.hi, sp.oo), tuple(ends))
     return None

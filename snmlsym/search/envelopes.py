@@ -9,6 +9,7 @@ import sympy as sp
 
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, is_analytic, is_infinite, normal, require, roots, symbols_of
+from snmlsym.exact.floats import seen_signs
 from snmlsym.exact.polynomials import terms
 from snmlsym.logic import Ledger
 from snmlsym.logic.charts import Axis
@@ -31,7 +32,9 @@ def envelopes(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
         return
     line, powers = region.only(model.x), (power.args for power in sp.ordered(density.atoms(sp.Pow)))
     logarithms = [sp.log(base) for base, power in powers if symbols_of(base) == {*model.x} and power.has(*model.theta)]
-    axes = list(dict.fromkeys(axis for (axis,) in chain(by_ranges(line), by_statistics(logarithms[:1], line))))
+    axes = list(
+        dict.fromkeys(axis for (axis,) in chain(by_ranges(line), by_statistics([*logarithms[:1], *model.x], line)))
+    )
     for axis in axes:
         with suppress(UnableError):
             yield from (("affine_envelope", axis, *place) for place in _standardizations(model, axis))
@@ -64,4 +67,8 @@ def _standardizations(model: Model, axis: Axis) -> Iterator[tuple[sp.Expr, sp.Ex
         with suppress(UnableError):
             height = normal(sp.exp(logarithm.xreplace({x: place})), space)
             centre = normal(sp.log(place), space) if found.stretched else place
-            yield centre, 1 / height.as_independent(*model.theta, as_Add=False)[1]
+            scale = 1 / height.as_independent(*model.theta, as_Add=False)[1]
+            further = sp.exp(centre + scale / 3) if found.stretched else centre + scale / 3
+            shape = logarithm.xreplace({x: further}) + sp.log(scale)
+            if not any(seen_signs(shape.diff(theta), space) for theta in model.theta):  # the algebra would take long
+                yield centre, scale

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from snmlsym.balls import Drift, Whole, spelled_out
+from snmlsym.balls import Drift, spelled_out
 from snmlsym.counting.classes import Sample
 from snmlsym.display import Shown, notation
 from snmlsym.display.pages import Math, Prose
@@ -101,7 +101,7 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
 
 
 def _tidied(value: sp.Expr) -> sp.Expr:
-    if value.has(Drift, Whole):
+    if value.has(Drift):
         return value
     return sp.log(shortest(value.args[0], Region())) if isinstance(value, sp.log) else shortest(value, Region())
 

@@ -6,8 +6,8 @@ import pytest
 import sympy as sp
 from flint import acb, arb
 
-from snmlsym import SNML, Bayes, Family, enclose, verify
-from snmlsym.balls import precision
+from snmlsym import SNML, Bayes, Family, enclose, shtarkov, verify
+from snmlsym.balls import WalledNormalizer, precision
 from snmlsym.balls.cumulants import Cumulant
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.posteriors import OpenEnd, Wall
@@ -23,6 +23,7 @@ RULES = {
     PLUS: (np.exp(SINH), np.exp(SINH) * DSINH),
     UNIT: (1 / (1 + np.exp(-2 * SINH)), DSINH / np.cosh(SINH) ** 2 / 2),
 }
+GAUSS = mpmath.calculus.quadrature.GaussLegendre(mpmath.mp).calc_nodes(5, 110)
 
 
 def typed(term, support, members=LINE):
@@ -136,4 +137,58 @@ def test_a_singular_end_must_be_integrable_for_all_parameters(term):
 
 def test_digits_that_are_out_of_reach_are_refused():
     with pytest.raises(UnableError, match="could not be proved"):
-        enclose(Bayes(typed(*CASES["singular"][0])).prob([0.5], given=[0.25]), 30)
+        enclose(SNML(typed("exp(t*x - x^4)", LINE, "(1/3, 40)")).prob([1], [1, 1, 0.5]), 7)
+
+
+@pytest.mark.parametrize(
+    ("term", "low", "high", "carrier", "statistic", "given"),
+    [
+        ("exp(-t*x^2)", 1, 2, lambda x: 1, lambda x: x**2, 1.25),  # erf(2√t) - erf(√t), over √t
+        ("exp(-x^2/(2*t^2))", 0, 3, lambda x: 1, lambda x: x**2, 1),  # the wall is at an infinite end
+        ("x^(1/3)*exp(-t*x)", 1, 3, mpmath.cbrt, lambda x: x, 1.25),  # no closed form
+    ],
+)
+@mpmath.workdps(30)
+def test_a_truncated_family_whose_estimate_reaches_a_wall(term, low, high, carrier, statistic, given):
+    """The rate stops at 0, for the next outcomes beyond a turn. Gauss's rule takes both integrals."""
+
+    def rule(a, b):
+        return [((a + b + (b - a) * x) / 2, w * (b - a) / 2) for x, w in GAUSS]
+
+    law = [(statistic(x), weight * carrier(x)) for x, weight in rule(low, high)]
+
+    def moments(rate):
+        terms = [weight * mpmath.exp(-rate * value) for value, weight in law]
+        return sum(terms), mpmath.fdot(terms, (value for value, _ in law)) / sum(terms)
+
+    def best(x, at_wall):
+        mean = (statistic(x) + statistic(mpmath.mpf(given))) / 2
+        rate = 0 if at_wall else mpmath.findroot(lambda rate: moments(rate)[1] - mean, 0.1)
+        return carrier(x) * carrier(given) * mpmath.exp(-2 * rate * mean) / moments(rate)[0] ** 2
+
+    turn = mpmath.findroot(lambda x: statistic(x) + statistic(given) - 2 * moments(0)[1], high)
+    expected = sum(
+        w * best(x, at_wall) for at_wall, ends in enumerate([(low, turn), (turn, high)]) for x, w in rule(*ends)
+    )
+    value = enclose(shtarkov(typed(term, f"({low}, {high})", PLUS), 2, [given]), 22)
+    assert abs(mpmath.mpf(value.mid().str(25, radius=False)) / expected - 1) < 1e-20
+
+
+def test_two_steps_by_the_statistic_lie_in_the_ball_of_the_waves():
+    value = shtarkov(typed("exp(-t*x^2)", "(1, 2)", "[1, 2]"), 3)
+    (node,) = value.atoms(WalledNormalizer)
+    assert enclose(node, 4).overlaps(enclose(node.args[0], 22))
+
+
+@mpmath.workdps(35)
+def test_jeffreys_marginal_to_many_digits():
+    """The integral of x**(-1/2) exp(ηx) over (0, 1) is Kummer's function, and so are its derivatives."""
+
+    def posterior(natural, total, length):
+        mass, first, second = (mpmath.hyp1f1(k + 0.5, k + 1.5, natural) / (k + 0.5) for k in range(3))
+        return mpmath.exp(natural * total) / mass**length * mpmath.sqrt(second / mass - (first / mass) ** 2)
+
+    after, before = (mpmath.quad(lambda v, s=s, n=n: posterior(v, s, n), [-3, 0, 2]) for s, n in ((0.75, 2), (0.5, 1)))
+    family = Family("exp(t*x)/sqrt(x)/Integral(exp(t*j)/sqrt(j), (j, 0, 1))", {"x": UNIT}, {"t": "(-3, 2)"})
+    value = enclose(Bayes(family).prob([0.25], given=[0.5]), 25)
+    assert abs(mpmath.mpf(value.mid().str(30, radius=False)) / (2 * after / before) - 1) < 1e-24

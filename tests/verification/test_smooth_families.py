@@ -8,8 +8,7 @@ import mpmath as mp
 import pytest
 import sympy as sp
 
-from snmlsym import Family, check, verify
-from snmlsym.balls import Whole
+from snmlsym import Family, check, enclose, verify
 from snmlsym.errors import CheckError
 from snmlsym.search.analysis import basics, extended, irregularities
 from snmlsym.search.drifts import with_limits
@@ -142,6 +141,7 @@ def test_verdicts_and_their_certificates(family, initials, tmp_path):
     report = verify(family)
     assert initials(report) == "rrirrr" and report.agreement == "outside"
     assert "for its score" in str(report["d"].derivation) and report["a"].witness.typical
+    assert str(report["d"].witness.values[0]).startswith("-drift(")
     report.write_certificate(tmp_path / "smooth.json")
     assert check(tmp_path / "smooth.json").as_dict() == report.as_dict()
 
@@ -177,7 +177,7 @@ def test_an_exponential_family_has_no_drift_of_this_order(seed):
     rate = t**power + t * rng.randint(0, 1)
     family = Family(rate**shape * x ** (shape - 1) * sp.exp(-rate * x) / sp.gamma(shape), {x: P}, {t: P})
     drift = extended(basics(family.model), smooth_members).get("member").drift_at(family.model, (sp.Rational(7, 3),))
-    assert float(Whole(1 + drift)) == pytest.approx(1, abs=1e-13)
+    assert float(enclose(1 + drift, 14)) == pytest.approx(1, abs=1e-13)
 
 
 @pytest.mark.parametrize(
@@ -188,6 +188,8 @@ def test_an_exponential_family_has_no_drift_of_this_order(seed):
         (STUDENT, [1, 2, 4], True),
         (STUDENT, [1] * 9 + [2, 4], False),  # the likelihood grows without bound as the scale shrinks
         (STUDENT, ["log(6)", "log(2) + log(3)", "log(12) - log(2)"], False),
+        (GUMBEL, [1, 1, 2], True),
+        (STUDENT, [1, 2, 3, 4, "sqrt(2)"], True),
         (LOMAX, [1, 1], False),
         (LOMAX, [1, 1, 2], True),
         (LOMAX, [1, -2], False),
@@ -252,3 +254,8 @@ def test_a_root_that_is_not_real_cuts_nothing():
     """The denominator vanishes where the cosine is 5/4."""
     wrapped = Family("3/(2*pi*(5 - 4*cos(x - t)))", {x: "(0, 2*pi)"}, {t: "[0, 2*pi)"}, assume_density=True)
     assert "".join(filter(limits(wrapped).get, "abcdef")) == "abdef"
+
+
+def test_a_censored_lifetime():
+    density = "Piecewise(((b/(1 + b))^a, x = 1), (a*b^a/(x + b)^(a + 1), True))"
+    assert all(map(limits(Family(density, {x: "(0, 1]"}, {a: P, b: P}, atoms={x: [1]})).get, "abdef"))
