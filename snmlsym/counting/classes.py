@@ -8,7 +8,7 @@ import sympy as sp
 from snmlsym.counting import multinomial
 from snmlsym.counting.numbers import Deferred, long_product, quick
 from snmlsym.counting.symbolic import symbolic_normalizer
-from snmlsym.counting.walks import SequenceWalk, TotalsWalk, Walk, step_ball
+from snmlsym.counting.walks import WRITTEN_PEAKS, SequenceWalk, TotalsWalk, Walk, step_ball
 from snmlsym.errors import UnableError
 
 Outcome: TypeAlias = sp.Expr | tuple[sp.Expr, ...]
@@ -156,8 +156,8 @@ class IndependentClass(ExpertClass):
         path = self.path_of(sample)
         if path is not None and self.saturated:
             return multinomial.step_product(self.counts(path[:start]), path[start:])
-        if path is not None and len(path) - start > _WRITTEN_STEPS:
-            walk = self.walk(sample[:start], len(path) - start)
-            if walk.formula and walk.is_numeric:
+        if path is not None and (steps := len(path) - start) > 1 and steps * len(self.alphabet or ()) > WRITTEN_PEAKS:
+            walk = self.walk(sample[:start], steps)
+            if (steps > _WRITTEN_STEPS or walk.is_implicit) and walk.formula and walk.is_numeric:
                 return Deferred(f"product of {walk.steps} step ratios", step_ball, walk, path[start:])
         return super().step_product(sample, start)

@@ -12,6 +12,7 @@ from typing import Any
 import sympy as sp
 from flint import arb, arb_poly, fmpq
 
+from snmlsym.balls import Peak
 from snmlsym.counting.numbers import Deferred, Exact, expression, product, quick, to_ball, total
 from snmlsym.errors import LimitError, UnableError
 from snmlsym.text import plain
@@ -19,6 +20,7 @@ from snmlsym.text import plain
 MAX_WORK = 5 * 10**7  # additions of one letter to one state; about 15 seconds
 MAX_STATES = 2 * 10**6  # at one length
 MAX_DEGREE = 2 * 10**5
+WRITTEN_PEAKS = 50  # states whose M has no formula
 _WRITTEN_SUM = 10**5  # states times outcomes; a larger sum is left unevaluated
 
 
@@ -62,6 +64,12 @@ class Walk(ABC):
 
     def normalizer(self) -> sp.Expr:
         """The sum of M over all continuations."""
+        layer, scale = self._weights
+        return expression(total(weight * self.peak(state, self.steps) for state, weight in layer.items()) / scale)
+
+    @cached_property
+    def _weights(self) -> tuple[dict[int, int], fmpq]:
+        """For each last state, the sum of the carriers over the paths to it, times a common denominator."""
         # Python's integers are quicker than flint's at this size.
         scale = lcm(*(int(carrier.q) for carrier in self.carriers))
         carriers = [int(carrier * scale) for carrier in self.carriers]
@@ -73,8 +81,7 @@ class Walk(ABC):
                     following[new] = following.get(new, 0) + weight * carrier
             self.check(step, len(following), len(following) - len(layer), final_cost=50 + self.steps**2 // 300)
             layer = following
-        terms = total(weight * self.peak(state, self.steps) for state, weight in layer.items())
-        return expression(terms / fmpq(scale) ** self.steps)
+        return layer, fmpq(scale) ** self.steps
 
 
 class TotalsWalk(Walk):
@@ -158,6 +165,10 @@ class TotalsWalk(Walk):
             return None
 
     @property
+    def is_implicit(self) -> bool:
+        return self.formula is not None and self.formula[0].has(Peak)
+
+    @property
     def is_numeric(self) -> bool:
         """Whether no constant or outcome is left symbolic."""
         return not any(expression(self.peak(state, 1)).free_symbols for state in self.successors(0))
@@ -173,13 +184,18 @@ class TotalsWalk(Walk):
 
     def normalizer(self) -> sp.Expr:
         degree = max(self._moves) * self.steps
-        is_large = self.steps > 10 and degree * (self._length + self.steps) > _WRITTEN_SUM
-        if is_large and degree <= MAX_DEGREE and self.formula and self.is_numeric:
+        is_large = self.steps > 10 and degree * (self._length + self.steps) > _WRITTEN_SUM and degree <= MAX_DEGREE
+        if self.steps > 1 and degree > WRITTEN_PEAKS and self.is_implicit:
+            is_large = degree <= MAX_DEGREE or len(self._weights[0]) > WRITTEN_PEAKS
+        if is_large and self.formula and self.is_numeric:
             return Deferred(f"sum of M over {self.steps} more outcomes", TotalsWalk._normalizer_ball, self)
         return super().normalizer()
 
     def _normalizer_ball(self) -> arb:
         """The states are the exponents in (Σ carrier z^move)^steps, and their weights are its coefficients."""
+        if max(self._moves) * self.steps > MAX_DEGREE:
+            layer, scale = self._weights
+            return sum(weight * self.peak_ball(state, self.steps) for state, weight in layer.items()) / scale
         one_step = sum(
             arb_poly([carrier]).left_shift(move) for move, carrier in zip(self._moves, self.carriers, strict=True)
         )

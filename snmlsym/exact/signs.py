@@ -102,6 +102,7 @@ def _is_narrow(variable: Variable) -> bool:
 def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
     yield _by_taylor(expr, region, effort)
     yield _by_argument(expr, region, effort)
+    yield _by_means(expr, region)
     if expr.has(sp.Function) and _moving_size(expr) > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
         return
     order = {symbol: index for index, symbol in enumerate(region.symbols)}
@@ -297,6 +298,21 @@ def _by_slope(expr: sp.Expr, variable: Variable, region: Region, effort: int) ->
         except UnableError:
             continue
     return found
+
+
+def _by_means(expr: sp.Expr, region: Region) -> Signs:
+    """Each negative term is the geometric mean of two positive ones, as in a factor 1 - u + u² of 1 + u³."""
+    shares = {term: size for size, term in (term.as_coeff_Mul() for term in expr.args)}
+    lacking = [term for term, size in shares.items() if size < 0]
+    if not 0 < 2 * len(lacking) < len(shares) < 40:
+        return ANY
+    for term in lacking:
+        need = -shares.pop(term) / 2
+        pairs = ((one, term**2 / one) for one, size in shares.items() if size >= need and one**2 != term**2)
+        if not (pair := next((pair for pair in pairs if shares.get(pair[1], 0) >= need), ())):
+            return ANY
+        shares.update({one: shares[one] - need for one in pair})
+    return POSITIVE if any(shares.values()) and _all_positive(shares, region) else ANY
 
 
 def _by_argument(expr: sp.Expr, region: Region, effort: int) -> Signs:

@@ -61,9 +61,9 @@ def maximum(found: Likelihood, sample: Sequence[Point], region: Region) -> sp.Ex
 def peak(found: Likelihood, total: Vector, length: sp.Expr, region: Region) -> sp.Expr:
     if symbols_of(sp.Tuple(length, *total)) <= set(found.model.known.symbols):
         return with_least_effort(partial(found.peak, total, length), region, ())[0][1]
-    if found.conjugate is None:
+    if found.conjugate is None and not (found.polytope or (found.means and len(total) == 1)):
         raise UnableError("This family has no formula for its maximized likelihood.")
-    return found.peak(total, length, region, Effort.BRANCHING)
+    return found.peak(total, length, region, Effort.IMPLICIT if found.conjugate is None else Effort.BRANCHING)
 
 
 def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region: Region) -> sp.Expr:

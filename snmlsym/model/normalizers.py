@@ -115,12 +115,17 @@ def _require_no_jump(body: sp.Expr, value: sp.Expr, face: Region, integrate: Int
 
 def _written_out(kind: type[sp.Expr], join: type[sp.Expr], term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
     """A sum or product between whole numbers, written out."""
-    index, lo, hi = limits[-1]
-    if not (lo.is_Integer and hi.is_Integer and lo <= hi):
-        return kind(term, *limits)
-    if hi - lo >= MOST_ADDED or len(limits) > 1 or term.has(*NODES):
-        raise LimitError(f"A finite sum in a density has one index and at most {MOST_ADDED:,} terms. Close it first.")
-    return join(*(bounded(term, {index: sp.Integer(value)}) for value in range(lo, hi + 1)))
+    points: list[dict[sp.Symbol, sp.Expr]] = [{}]
+    for index, first, last in reversed(limits):
+        runs = [(point, bounded(first, point), bounded(last, point)) for point in points]
+        if not all(lo.is_Integer and hi.is_Integer and lo <= hi for _, lo, hi in runs):
+            return kind(term, *limits)
+        if sum(hi - lo + 1 for _, lo, hi in runs) > MOST_ADDED or term.has(*NODES):
+            raise LimitError(
+                f"A finite sum in a density has at most {MOST_ADDED:,} terms, and holds no other. Close it first."
+            )
+        points = [point | {index: value} for point, lo, hi in runs for value in sp.Range(lo, hi + 1)]
+    return join(*(bounded(term, point) for point in points))
 
 
 def _is_normalizer(node: sp.Basic, model: Model) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import NoReturn, cast
 
 import sympy as sp
@@ -35,6 +35,7 @@ _SHORTHANDS = {
     "log2": (sp.log, sp.Integer(2)),
     "log10": (sp.log, sp.Integer(10)),
 }
+MOST_INDICES = 10
 _BINDERS = {"sum": sp.Sum, "integral": sp.Integral, "integrate": sp.Integral}
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
@@ -235,20 +236,24 @@ class Reader:
         raise InputError(f"Undeclared symbol {quote(name)}.{_nearest(name, values)}{declared}")
 
     def binder(self, name: str) -> sp.Basic:
-        """The rest of Sum(term, (k, lo, hi)) or Integral(...). The term needs its variable, which comes after it."""
-        usage = f"Write {name}(formula, (k, lo, hi))."
+        """The rest of Sum(term, (k, lo, hi), ...) or Integral(...). A part needs the variables that come after it."""
         kinds = [token.kind for token in self.tokens[self.position :]]
         depths = accumulate((kind in _BRACKETS) - (kind in _BRACKETS.values()) for kind in kinds)
-        comma = next((at for at, depth in enumerate(depths) if depth == 0 and kinds[at] == ","), len(kinds))
-        if kinds[comma : comma + 4] != [",", "(", "name", ","]:
-            raise InputError(usage)
-        outer, key = self.symbols, self.tokens[self.position + comma + 2].text
-        self.symbols = outer | {key: (variable := outer.get(key, sp.Symbol(key)))}
-        body, self.symbols = self.term(), outer
-        for kind in (",", "(", "name", ","):
-            self.expect(kind)
-        lo, _, hi, *_ = self.term(), self.expect(","), self.term(), self.expect(")"), self.expect(")")
-        node = _BINDERS[name.lower()](body, (variable, lo, hi))
+        commas = [at for at, depth in enumerate(takewhile((0).__le__, depths)) if depth == 0 and kinds[at] == ","]
+        if not 0 < len(commas) <= MOST_INDICES or any(kinds[at : at + 4] != [",", "(", "name", ","] for at in commas):
+            raise InputError(f"Write {name}(formula, (k, lo, hi)), with at most {MOST_INDICES} such ranges.")
+        outer, keys = self.symbols, [self.tokens[self.position + at + 2].text for at in commas]
+        bound = {key: outer.get(key, sp.Symbol(key)) for key in keys}
+        self.symbols = outer | bound
+        body, limits = self.term(), []
+        for index, key in enumerate(keys):
+            self.symbols = outer | {later: bound[later] for later in keys[index + 1 :]}
+            for kind in (",", "(", "name", ","):
+                self.expect(kind)
+            lo, _, hi, _ = self.term(), self.expect(","), self.term(), self.expect(")")
+            limits.append((bound[key], lo, hi))
+        self.symbols, _ = outer, self.expect(")")
+        node = _BINDERS[name.lower()](body, *limits)
         if node.free_symbols:
             return node
         self.constants[stand_in := sp.Dummy()] = node

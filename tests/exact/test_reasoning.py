@@ -174,3 +174,18 @@ def test_the_sign_of_nested_roots_that_cancel_is_not_sought_for_ever():
 def test_signs_of_waves_and_of_bessel_functions(text, ends, expected):
     z = sp.Symbol("z", real=True)
     assert sign(sp.sympify(text, {"z": z}), Region([Variable(z, *map(sp.S, sp.sympify(ends)))])) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_positive"),
+    [
+        ("a^2*b^6 - a*b^3 + a*b + 1", True),
+        ("a^4*b^4 - a^3*b^3 + a^2*b^2 - a*b + 1 + b", True),
+        ("a^2*b^6 - 3*a*b^3 + a*b + 1", False),
+        ("a^4*b^4 - 2*a^3*b^3 + a^2*b^2 - 2*a*b + 1 + b", False),  # one square cannot serve twice
+    ],
+)
+def test_a_negative_term_between_two_squares(text, is_positive):
+    a, b = sp.symbols("a b", real=True)
+    found = sign(sp.sympify(text, {"a": a, "b": b}), Region(Variable(symbol, sp.S.Zero) for symbol in (a, b)))
+    assert found == {1} if is_positive else -1 in found

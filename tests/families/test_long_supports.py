@@ -1,9 +1,10 @@
 """Finite supports with many points. Values come from mpmath, with the moments summed over the support."""
 
+import mpmath
 import pytest
 import sympy as sp
 
-from snmlsym import SNML, Bayes, Family, check, enclose, verify
+from snmlsym import SNML, Bayes, Family, check, enclose, shtarkov, verify
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, limit
 from snmlsym.exact.normalizers import as_normalizers
@@ -52,3 +53,44 @@ def test_a_finite_sum_leads_with_an_end_only_if_its_terms_are_in_order():
     assert (scaled(j, 40), scaled(-j, 0)) == (41, 1)
     with pytest.raises(UnableError):
         scaled(j * (40 - j), 400)
+
+
+def best_on_a_table(carriers, statistics, total, length):
+    """With one parameter, by mpmath's root of the score. At an end of the statistic all the mass is there."""
+    if total in (0, length * max(statistics)):
+        return mpmath.mpf(carriers[statistics.index(total // length)]) ** -length
+
+    def height(natural):
+        mass = mpmath.fdot(carriers, (mpmath.exp(natural * value) for value in statistics))
+        return natural * total - length * mpmath.log(mass)
+
+    return mpmath.exp(
+        height(mpmath.findroot(lambda v: mpmath.diff(height, v), (-9, 9), solver="illinois", maxsteps=99))
+    )
+
+
+def test_a_normalizer_over_many_estimates_with_no_formula(assert_close):
+    """A geometric count on 0..3. The weights are the coefficients of (1 + z + z² + z³)²⁰."""
+    z = sp.Symbol("z")
+    weights = sp.Poly((1 + z + z**2 + z**3) ** 20).all_coeffs()
+    expected = sum(int(weight) * best_on_a_table([1] * 4, [0, 1, 2, 3], s, 20) for s, weight in enumerate(weights))
+    family = Family("t^x/Sum(t^k, (k, 0, 3))", {"x": "0..3"}, {"t": "(0, oo)"})
+    assert_close(shtarkov(family, 20), expected)
+    assert_close(shtarkov(family, sp.Symbol("n")).subs("n", 20), expected)
+
+
+def test_a_deferred_sum_over_irrational_statistics_is_the_sum_of_its_terms(assert_close):
+    zipf = Family("x^(-t)/Sum(k^(-t), (k, 1, 13))", {"x": "1..13"}, {"t": "(0, oo)"})
+    terms = (float(zipf.max_likelihood([2, y, z])) * (1 + (y < z)) for z in range(1, 14) for y in range(1, z + 1))
+    assert_close(shtarkov(zipf, 3, [2]), sum(terms))
+
+
+@pytest.mark.parametrize(
+    "density, support",
+    [
+        ("exp(a*x + b*x^2)/Sum(exp(a*k + b*k^2), (k, 0, 3))", {"x": "0..3"}),  # a factor has terms of both signs
+        ("exp(a*x + b*x*y)/Sum(exp(a*k + b*k*j), (j, 0, k), (k, 0, 2))", {"x": "0..2", "y": "0..x"}),
+    ],
+)
+def test_a_short_normalizer_as_it_is_typed(density, support, initials):
+    assert initials(verify(Family(density, support, dict.fromkeys("ab", "(-oo, oo)")))) == "rrrrrr"
