@@ -73,6 +73,14 @@ FAMILIES = {
         "exp(-((x - a)^2 + (y - b)^2 + (z - c)^2)/2)/(2*pi)^(3/2)", dict.fromkeys("xyz", R),
         {"a": R, "b": "(a, oo)", "c": "(b, oo)"}, None,
     ),
+    "Gaussian variance on (1, 2)": (
+        "2*sqrt(t/pi)*exp(-t*x^2)/(erf(2*sqrt(t)) - erf(sqrt(t)))", {"x": "(1, 2)"}, {"t": P}, [1.25, 1.5],
+    ),
+    "Gumbel, both parameters": ("exp(-(x - m)/s - exp(-(x - m)/s))/s", {"x": R}, {"m": R, "s": P}, None),
+    "Lomax, both parameters": ("a*b^a/(x + b)^(a + 1)", {"x": P}, {"a": P, "b": P}, None),
+    "negative binomial, both parameters": (
+        "gamma(x + r)/(x!*gamma(r))*p^r*(1 - p)^x", {"x": "0..oo"}, {"r": P, "p": U}, None,
+    ),
 }  # fmt: skip
 
 AHEAD = (
@@ -84,6 +92,7 @@ AHEAD = (
     "inverse Gaussian, both parameters",
     "gamma, both parameters",
     "von Mises, both parameters",
+    "negative multinomial",
 )
 BOUNDED = {
     "exponential": ("t*exp(-t*x)", {"x": P}, {"t": "[1, 3]"}),
@@ -93,6 +102,7 @@ BOUNDED = {
         "exp(-(x - m)^2/(2*s^2))/(s*sqrt(2*pi))", {"x": R}, {"m": "[-1, 1]", "s": "[1, 2]"},
     ),
     "Laplace, both parameters": ("exp(-abs(x - m)/b)/(2*b)", {"x": R}, {"m": "[-1, 1]", "b": "[1, 2]"}),
+    "Poisson on 0..10": ("t^x/x!/Sum(t^k/k!, (k, 0, 10))", {"x": "0..10"}, {"t": P}),
     "two Poisson counts": ("a^x*b^y*exp(-a - b)/(x!*y!)", {"x": "0..oo", "y": "0..oo"}, {"a": "(0, 2]", "b": "(0, 3]"}),
 }  # fmt: skip
 VALUES = {
@@ -138,7 +148,7 @@ def horizons() -> Iterator[tuple[str, ...]]:
 
 
 def complexities() -> Iterator[tuple[str, ...]]:
-    """The NML normalizer of bounded parameters, without a prefix."""
+    """The NML normalizer of bounded parameters or outcomes, without a prefix."""
     for name, typed in BOUNDED.items():
         setup = f"{OURS}family = Family(*{typed!r})"
         yield name, *(shown(fresh(setup, f"enclose(shtarkov(family, {n}), 22)", STOP)[0]) for n in (50, 300))

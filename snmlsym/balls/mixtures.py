@@ -30,6 +30,7 @@ SPARE_BITS = 10  # for adding up the errors of all cells, and for the bounds bey
 EFFORTS = 1, 1.4, 2, 2.8
 MOST_DEGREE = 400
 INEXACT = "In this family, NML several steps ahead needs each outcome as one exact number."
+Kind = Callable[[sp.Tuple], Curve]  # makes the curve of a node's data
 
 
 def _mixed(curve: Curve, goal: int, effort: float) -> arb:
@@ -127,11 +128,11 @@ class _Progress:
 
 
 @lru_cache(maxsize=256)
-def _progress(kind: Callable[[sp.Tuple], Curve], data: sp.Tuple) -> _Progress:
+def _progress(kind: Kind, data: sp.Tuple) -> _Progress:
     return _Progress(partial(kind, data))
 
 
-def narrowest(kind: Callable[[sp.Tuple], Curve], data: sp.Tuple, goal: int) -> arb:
+def _narrowest(kind: Kind, data: sp.Tuple, goal: int) -> arb:
     """A ball with about that many bits, or the best that is found. A first few show whether there is a bound."""
     known = _progress(kind, data)
     if known.reaches(min(goal, FEW_BITS)):
@@ -148,19 +149,19 @@ def filled_in(data: sp.Tuple, point: Point) -> sp.Tuple | None:
     return None
 
 
-def _normalizer(node: Normalizer, point: Point, exact: bool) -> Value:
+def by_value_or_mixture(rough: Kind, fine: Kind, node: Normalizer, point: Point, exact: bool) -> Value:
     """A mixture is quicker. The value may give more digits, but nested integrals of a `Peak` are slow to fail."""
     value, carrier, symbolic = node.args
     if (data := filled_in(symbolic, point)) is None:
         return evaluate(value, point, exact)
     goal = ctx.prec - GUARD
-    is_enough = goal <= FEW_BITS and _progress(Curve, data).reaches(goal)
+    is_enough = goal <= FEW_BITS and _progress(rough, data).reaches(goal)
     if not (
         is_enough or value.has(AppliedUndef) or value.has(sp.Integral) and value.has(Peak) and has_nested_ranges(value)
     ):
         with suppress(UnableError):
             return evaluate(value, point, exact)
-    return evaluate(carrier, point) * narrowest(Curve, data, min(goal, MOST_BITS))
+    return evaluate(carrier, point) * _narrowest(rough if goal <= FEW_BITS else fine, data, min(goal, MOST_BITS))
 
 
-RULES[Normalizer] = _normalizer
+RULES[Normalizer] = partial(by_value_or_mixture, Curve, Curve)

@@ -258,6 +258,8 @@ class LogTransform(_Real):
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         order, natural, family = self.args
+        if order == 2 or family.has(symbol):
+            return sp.Derivative(self, symbol, evaluate=False)
         return self.func(order + 1, natural, family) * natural.diff(symbol)
 
     @property

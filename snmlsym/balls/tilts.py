@@ -1,24 +1,22 @@
 """Jeffreys' marginal and the Shtarkov integral of a family that is known by its carrier and statistic alone."""
 
-from contextlib import suppress
 from functools import lru_cache, partial
 
 import sympy as sp
 from flint import arb, ctx, fmpq
-from sympy.core.function import AppliedUndef
 
 from ..errors import UnableError
 from .cumulants import ACCURACY, cumulant_of
 from .curves import Curve, Member
-from .mixtures import filled_in, narrowest
-from .nodes import LogTransform, TiltedMarginal, TiltedNormalizer, has_nested_ranges
+from .mixtures import FEW_BITS, by_value_or_mixture, filled_in
+from .nodes import LogTransform, TiltedMarginal, TiltedNormalizer
 from .posteriors import OpenEnd, Wall
 from .programs import RULES, Point, constant, evaluate
 from .quadrature import GUARD, Part, Quadrature
 from .values import HALF, NAN, Value, exp, power, spread
 from .working import precision
 
-BITS, ROUGH_BITS, MOST_BITS, MOST_STEPS = 128, 28, 80, 200
+BITS, MOST_STEPS = 128, 200
 
 
 @lru_cache(maxsize=16)
@@ -115,18 +113,21 @@ def _marginal(data: sp.Tuple, bits: int) -> arb:
         return Tilts(data, bits + 24).marginal(bits)
 
 
-def _tilted(node: TiltedMarginal | TiltedNormalizer, point: Point, exact: bool) -> Value:
-    value, carrier, symbolic = node.args
-    if value.has(LogTransform) and not (value.has(AppliedUndef) or has_nested_ranges(value)):
-        with suppress(UnableError):
-            return evaluate(value, point, exact)
-    if (data := filled_in(symbolic, point)) is None:
+def _filled_in(node: sp.Expr, point: Point) -> sp.Tuple:
+    if (data := filled_in(node.args[2], point)) is None:
         raise UnableError("With a normalizer that is left as an integral, each outcome must be one exact number.")
-    goal = ctx.prec - GUARD
-    _bounds(data[0])  # a mixture would hide the reason for a refusal
-    if isinstance(node, TiltedNormalizer):
-        return evaluate(carrier, point) * narrowest(_FINE if goal > ROUGH_BITS else Tilts, data, min(goal, MOST_BITS))
-    return evaluate(carrier, point) * _marginal(data, -(-goal // ROUGH_BITS) * ROUGH_BITS)
+    return data
 
 
-RULES[TiltedMarginal] = RULES[TiltedNormalizer] = _tilted
+def _tilted_marginal(node: TiltedMarginal, point: Point, exact: bool) -> Value:
+    bits = -(-(ctx.prec - GUARD) // FEW_BITS) * FEW_BITS
+    return evaluate(node.args[1], point) * _marginal(_filled_in(node, point), bits)
+
+
+def _tilted_normalizer(node: TiltedNormalizer, point: Point, exact: bool) -> Value:
+    if not node.has(LogTransform):
+        _bounds(_filled_in(node, point)[0])  # a mixture would hide the reason for a refusal
+    return by_value_or_mixture(Tilts, _FINE, node, point, exact)
+
+
+RULES[TiltedMarginal], RULES[TiltedNormalizer] = _tilted_marginal, _tilted_normalizer

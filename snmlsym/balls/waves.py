@@ -15,14 +15,15 @@ from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 from ..errors import UnableError
 from .curves import Curve, Member, number
 from .decay import largest_wave
-from .mixtures import INEXACT, MOST_BITS, filled_in
-from .nodes import Normalizer, WalledNormalizer
+from .mixtures import FEW_BITS, INEXACT, MOST_BITS, filled_in
+from .nodes import DensityConvolution, Normalizer, WalledNormalizer
 from .programs import RULES, Point, evaluate, formula
 from .quadrature import GUARD, Part, Quadrature, attempt, magnitude
 from .values import NAN, ONE, UNIT, ZERO, Value, ball, is_wide, spread
 from .working import precision
 
 MOST_STRIPS, MOST_WAVES, MOST_BOXES, BLOCK = 64, 4096, 4096, 64
+FEW_CARRIERS = 3
 
 
 class Strip:
@@ -165,12 +166,14 @@ def _attempts(data: sp.Tuple) -> dict[int, arb]:
 
 
 def _walled(node: WalledNormalizer, point: Point, exact: bool) -> Value:
-    """A mixture is quicker, where the walls do not matter."""
+    """A mixture is quicker, where the walls do not matter. So is the value, unless it convolves many carriers."""
     (value, carrier, symbolic), goal = node.args, min(ctx.prec - GUARD, MOST_BITS)
     if (whole := filled_in(symbolic, point)) is None:
         raise UnableError(INEXACT)
     *data, walls, spectrum = whole
     with suppress(UnableError):
+        if goal <= FEW_BITS and data[-1] - data[-2] > FEW_CARRIERS and value.has(DensityConvolution):
+            raise UnableError
         best = evaluate(Normalizer(value, carrier, symbolic[:-2]), point, exact)
         if ball(best).rel_accuracy_bits() >= goal - 3:
             return best

@@ -48,7 +48,8 @@ def _layers(
     """The sum of each coordinate, the ranges of their symbols, and the density there."""
     last, y, known = cell[-1], cell[-1].symbol, found.model.known
     if len(cell) == 1:
-        part = next(one for one in statistic if one.has(y))
+        part = next((one for one in statistic if one.has(y)), sp.S.Zero)
+        require(part != 0, "the statistic lacks the first coordinate")
         for total, ranges, density in powers(found, Part((last,), carrier, statistic), steps, {last: names[y]}):
             yield (
                 {y: (total[statistic.index(part)] - steps * part.xreplace({y: sp.S.Zero})) / part.diff(y)},
@@ -65,7 +66,8 @@ def _layers(
     mass = plan[1]
     x, shift = _index(mass, v, known.plus(tilts, *loose), earlier.symbols)
     start = loose.variable(x)
-    is_free = not any(one.outer & set(cell.symbols) for one in earlier) and start.hi is sp.oo
+    is_free = all(one.hi is sp.oo and not one.lo.has(*cell.symbols) for one in earlier)
+    is_free &= all(one == start or sign(one.lo, known) <= NONNEGATIVE for one in loose)  # their sums stay inside too
     is_inside = is_free and sign(start.lo + shift, known) <= NONNEGATIVE and (shift.is_Integer or not start.integer)
     require(is_inside, "the index leaves the range on which the transform is known")
     rest = tuple(part.xreplace({y: sp.S.Zero}) for part in statistic)

@@ -13,7 +13,16 @@ from snmlsym.logic.checker import Conclusion, rule
 from snmlsym.logic.envelopes import Envelope, admits
 from snmlsym.logic.members import Member
 from snmlsym.logic.tails import Charts, is_admissible
-from snmlsym.logic.witnesses import LENGTH, MOST_WITNESS_DIGITS, WITNESSES, Evidence, Limit, Sample, is_rounding
+from snmlsym.logic.witnesses import (
+    LENGTH,
+    MOST_WITNESS_DIGITS,
+    WITNESSES,
+    Evidence,
+    Limit,
+    Sample,
+    has_carrier,
+    is_rounding,
+)
 from snmlsym.model import Form, Model, Point
 
 _UNDEFINED, _INADMISSIBLE = "a strategy is not seen to be defined", "the prefix is not seen to be admissible"
@@ -51,7 +60,7 @@ def _require_tails(
 def _require_envelope(
     statement: str, model: Model, given: Sample | None, form: Form | None, envelope: Envelope | None
 ) -> None:
-    require(statement != "c" or form is not None, "there is no carrier")
+    require(statement != "c" or has_carrier(model, form), "there is no carrier")
     if envelope is None or not (envelope.is_proper or statement not in "df"):
         raise UnableError(_UNDEFINED)
     require(given is None or admits(model, envelope, given), _INADMISSIBLE)

@@ -23,7 +23,7 @@ def _slope(model: Model, x: sp.Symbol, theta: sp.Symbol) -> tuple[sp.Expr, Place
         region, density = smooth_cell(model)
     is_free = not any(variable.outer & {x, theta} for variable in region)
     require(region.only([x, theta]).dimension == 2 and is_free, "the cell is no box along these")
-    point = region.sample(sp.Rational(index + 5, 7) for index in range(len(region)))
+    point = region.sample(sp.Rational(3 * index + 5, 7) for index in range(len(region)))
     others = {symbol: value for symbol, value in point.items() if symbol not in (x, theta)}
     region = region.only([x, theta]).substituted(others)
     return canonical(sp.log(density).diff(x, theta).xreplace(others), region), point
@@ -35,25 +35,30 @@ def _is_nonzero(expr: sp.Expr, point: Place) -> bool:
 
 @rule("kinked", "model")
 def moving_pole(model: Model, x: sp.Symbol, theta: sp.Symbol) -> str:
-    """Such a sum has only finitely many poles, and so has its square.
-
-    Let the square be a(x) b(θ) R(w(x), θ), with R rational in w. A pole moves if a factor of R's denominator changes
-    with θ by more than a multiple, and shares no root with the numerator.
-    """
+    """Such a sum has only finitely many poles in either symbol, and so has its square."""
     slope, point = _slope(model, x, theta)
-    mixed = [(part, power) for part, power in factors(slope**2) if symbols_of(part) == {x, theta}]
-    ring = Ring(*(part for part, _ in mixed))
-    inner = [(index, part) for index, part in enumerate(ring.generators) if part.has(x)]
-    require(len(inner) == 1 and symbols_of(inner[0][1]) == {x}, "there is no R")
-    ((index, w),), polynomials = inner, [(ring.fraction(part), power) for part, power in mixed]
-    require(all(bottom.degrees()[index] == 0 for (_, bottom), _ in polynomials), "there is no R")
-    require(all(top.degrees()[index] <= MOST_DEGREE for (top, _), _ in polynomials), "R is too long")
-    require(_is_nonzero(slope * w.diff(x), point), "a factor may be constant")
-    zeros, poles = ([top for (top, _), power in polynomials if side * power > 0] for side in (1, -1))
-    moving = (pole for pole in poles if _is_nonzero(sp.log(ring.expr(pole)).diff(x, theta), point))
-    kept = (all(_is_nonzero(ring.expr(pole.resultant(zero, index)), point) for zero in zeros) for pole in moving)
-    require(any(kept), "no pole moves")
+    require(any(_has_moving_pole(slope, *pair, point) for pair in ((x, theta), (theta, x))), "no pole moves")
     return "the slope of the log density has a complex singularity that moves with the parameter"
+
+
+def _has_moving_pole(slope: sp.Expr, u: sp.Symbol, v: sp.Symbol, point: Place) -> bool:
+    """Let the square be a(u) b(v) R(w(u), v), with R rational in w.
+
+    A pole moves if a factor of R's denominator changes with v by more than a multiple, and shares no root with the
+    numerator.
+    """
+    mixed = [(part, power) for part, power in factors(slope**2) if symbols_of(part) == {u, v}]
+    ring = Ring(*(part for part, _ in mixed))
+    inner = [(index, part) for index, part in enumerate(ring.generators) if part.has(u)]
+    if len(inner) != 1 or inner[0][1].has(v):
+        return False
+    ((index, w),), polynomials = inner, [(ring.fraction(part), power) for part, power in mixed]
+    is_short = all(top.degrees()[index] <= MOST_DEGREE and not low.degrees()[index] for (top, low), _ in polynomials)
+    if not (is_short and _is_nonzero(slope * w.diff(u), point)):
+        return False
+    zeros, poles = ([top for (top, _), power in polynomials if side * power > 0] for side in (1, -1))
+    moving = (pole for pole in poles if _is_nonzero(sp.log(ring.expr(pole)).diff(u, v), point))
+    return any(all(_is_nonzero(ring.expr(pole.resultant(zero, index)), point) for zero in zeros) for pole in moving)
 
 
 @rule("kinked", "model")

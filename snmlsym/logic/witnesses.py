@@ -3,14 +3,14 @@
 from collections import Counter
 from decimal import Decimal
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import sympy as sp
 from flint import arb
 
 from snmlsym.balls import compare, enclose, precision
-from snmlsym.exact import Plan, Region, Variable, remembered, require, require_analytic, resolved
+from snmlsym.exact import Plan, Region, Variable, is_infinite, remembered, require, require_analytic, resolved
 from snmlsym.exact.linear import is_independent
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.model import (
@@ -191,7 +191,10 @@ def has_carrier(model: Model, form: Form | None) -> bool:
     """On a common support, finitely many members or outcomes make an exponential family, whatever the formula."""
     if form is not None and model.supports:
         return True
-    return model.is_finite or (model.is_listed and not any(model.voids(piece) for piece, _ in model.pieces))
+    is_short = bool(model.supports) and all(
+        v.has_mass and not any(map(is_infinite, v[1:3])) for v in chain(*model.supports)
+    )
+    return is_short or (model.is_listed and not any(model.voids(piece) for piece, _ in model.pieces))
 
 
 def _refuted(statement: str) -> None:

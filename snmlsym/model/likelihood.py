@@ -15,6 +15,7 @@ from snmlsym.exact import (
     cases,
     is_infinite,
     is_zero,
+    positive,
     remembered,
     require_analytic,
     supremum,
@@ -75,6 +76,8 @@ class Likelihood(Suprema):
         taken = {*self.model.symbols, *region.symbols}
         if pivot := self.pivot:
             return by_pivot(self.model, pivot, sample, steps, region, integrate)
+        if self._concentrates(sample, region):
+            return sp.oo
         if self.convolution and len(self.model.x) > 1:
             weight = self.convolution.of(sp.Integer(steps), fresh("s", taken))
             return self.over_statistic([weight], sample, sp.Integer(steps), region, integrate)
@@ -102,6 +105,15 @@ class Likelihood(Suprema):
         value = sp.oo if sp.oo in parts else scale * added(parts)
         is_hard = has_nested_ranges(value) or (value != 0 and tilting(self.model, self.form, self.information))
         return (is_hard and self.mixed(value, sample, steps, region)) or value
+
+    def _concentrates(self, sample: Sequence[Point], region: Region) -> bool:
+        """Whether members close in on an end of a bounded statistic, with every outcome there. No tail shows that."""
+        if not self._entire:
+            return False
+        carrier, (total,) = self.summary(sample, region)
+        open_ends = (bound for end, bound in zip(self._entire.ends, self.hull(0), strict=True) if is_infinite(end))
+        is_met = (not sample or (not is_infinite(b) and is_zero(total - len(sample) * b, region)) for b in open_ends)
+        return any(is_met) and positive(carrier, region)
 
     @property
     def is_sorted(self) -> bool:

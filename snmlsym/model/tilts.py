@@ -5,9 +5,19 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from snmlsym.balls import LogTransform, Peak
+from snmlsym.balls import LogTransform, Peak, compare
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, is_analytic, is_infinite, monotone_ends, normal, remembered, resolved
+from snmlsym.exact import (
+    Region,
+    Variable,
+    is_analytic,
+    is_infinite,
+    monotone_ends,
+    normal,
+    remembered,
+    resolved,
+    symbols_of,
+)
 from snmlsym.exact.growth import Growth, growth
 from snmlsym.exact.normalizers import INDEX, as_normalizers
 from snmlsym.model.model import Model
@@ -73,13 +83,22 @@ class Entire(NamedTuple):
 
     def peak(self, mean: sp.Expr, length: sp.Expr, may_clamp: bool) -> sp.Expr:
         """The largest likelihood, less the carriers."""
-        natural, walls = sp.Dummy("eta", real=True), []
+        natural = sp.Dummy("eta", real=True)
+        best = sp.exp(
+            length * Peak(natural * mean - LogTransform(sp.S.Zero, natural, self.family), (natural, -sp.oo, sp.oo))
+        )
+        walls = []
         for side, end in zip((-1, 1), self.ends, strict=True):
             if may_clamp and not is_infinite(end):
                 height, turn = (LogTransform(sp.Integer(order), end, self.family) for order in (0, 1))
-                walls.append((sp.exp(length * (end * mean - height)), sp.Ge(side * (mean - turn), 0, evaluate=False)))
-        best = Peak(natural * mean - LogTransform(sp.S.Zero, natural, self.family), (natural, -sp.oo, sp.oo))
-        return sp.Piecewise(*walls, (sp.exp(length * best), True))
+                wall, beyond = sp.exp(length * (end * mean - height)), side * (mean - turn)
+                if (order := None if symbols_of(beyond) else compare(beyond, sp.S.Zero, 20)) is None:
+                    walls.append((wall, sp.Ge(beyond, 0, evaluate=False)))
+                elif order >= 0:
+                    return wall
+        return (
+            sp.Piecewise(*walls, (best, True), evaluate=False) if walls else best
+        )  # SymPy would enclose a tie for ever
 
 
 @remembered

@@ -1,5 +1,6 @@
 """Find methods that the checker accepts for integrals and sums."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, product
@@ -145,12 +146,20 @@ def _by_pieces(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints, d
             for image, folded in _folds(integrand, variable, point, turning, sides[1]):
                 if methods := each([(folded, sides[1])]):
                     yield "mirror", point, *methods, image
-    parts = _terms(integrand, variable, region)
-    if 1 < len(parts) <= 8 and (methods := each([(part, region) for part in parts])):
-        yield "terms", *zip(parts, methods, strict=True)
+    for parts in _terms(integrand, variable, region), _by_kernel(integrand, x):
+        if 1 < len(parts) <= 8 and (methods := each([(part, region) for part in parts])):
+            yield "terms", *zip(parts, methods, strict=True)
     for theta, core, statistic, weights in tilts(integrand, x, region):
         if methods := each([(core, region)]):
             yield "weighted", theta, core, statistic, weights, *methods
+
+
+def _by_kernel(integrand: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    """A mixture's terms, gathered by their exponentials. One denominator would tie them together."""
+    groups: dict[frozenset[sp.Expr], sp.Expr] = defaultdict(int)
+    for term in terms(integrand) if integrand.has(sp.exp) else ():
+        groups[frozenset(part for part in sp.Mul.make_args(term) if isinstance(part, sp.exp) and part.has(x))] += term
+    return [*groups.values()]
 
 
 def _terms(integrand: sp.Expr, variable: Variable, region: Region) -> list[sp.Expr]:

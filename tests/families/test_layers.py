@@ -62,3 +62,8 @@ def test_a_count_over_a_waiting_time(assert_close):
 def test_a_power_that_is_not_linear_in_the_earlier_coordinate():
     family = Family("exp(-a)*a^x/x!*exp(-x^2 - 1)*(x^2 + 1)^y/y!", {"x": COUNTS, "y": COUNTS}, {"a": P})
     assert layered_weights(family._likelihood, sp.Integer(2), Region()) == []
+
+
+def test_a_statistic_that_lacks_the_first_coordinate():
+    family = Family("(1 - b)*exp(-x)*(b*x)^y/y!", {"x": P, "y": COUNTS}, {"b": U})
+    assert layered_weights(family._likelihood, sp.Integer(2), Region()) == []

@@ -192,3 +192,15 @@ def test_jeffreys_marginal_to_many_digits():
     family = Family("exp(t*x)/sqrt(x)/Integral(exp(t*j)/sqrt(j), (j, 0, 1))", {"x": UNIT}, {"t": "(-3, 2)"})
     value = enclose(Bayes(family).prob([0.25], given=[0.5]), 25)
     assert abs(mpmath.mpf(value.mid().str(30, radius=False)) / (2 * after / before) - 1) < 1e-24
+
+
+@pytest.mark.parametrize(
+    ("term", "support", "given"), [("exp(-t*x^2)", "[1, 2]", [1]), ("x^(1/3)*exp(-t*x)", "(1, 3)", [])]
+)
+def test_members_that_close_in_on_an_end_have_no_normalizer(term, support, given):
+    assert shtarkov(typed(term, support, PLUS), 3, given) is sp.oo
+
+
+def test_a_sample_whose_mean_is_that_of_the_wall(assert_close):
+    best = typed("exp(t*x - x^4)", "(-1, 1)", PLUS).max_likelihood([0])
+    assert_close(best, 1 / mpmath.quad(lambda x: mpmath.exp(-(x**4)), [-1, 1]))

@@ -236,6 +236,7 @@ def test_a_forged_premise(family, step):
         ("t*beta(x, t + 1)", "1..oo", True),
         ("t*(t + x/2)^(x - 1)*exp(-t - x/2)/x!", COUNTS, True),
         ("exp(-sqrt(1 + (x - t)^2))/(2*besselk(1, 1))", R, True),
+        ("(exp(-x^2/2)/sqrt(2*pi) + t/(pi*(1 + x^2)))/(1 + t)", R, True),
         ("exp(-x^2/2)*erfc(t*x)/sqrt(2*pi)", R, True),
         ("(exp(-x^2/2) + t*exp(-(x - 1)^2/2))/(sqrt(2*pi)*(1 + t))", R, True),
         ("gamma(x + t + 1)/((x + t)*gamma(x + t))*t^x*exp(-t)/x!", COUNTS, False),  # Poisson
@@ -259,3 +260,12 @@ def test_a_root_that_is_not_real_cuts_nothing():
 def test_a_censored_lifetime():
     density = "Piecewise(((b/(1 + b))^a, x = 1), (a*b^a/(x + b)^(a + 1), True))"
     assert all(map(limits(Family(density, {x: "(0, 1]"}, {a: P, b: P}, atoms={x: [1]})).get, "abdef"))
+
+
+def test_finitely_many_outcomes_have_a_carrier():
+    assert all(map(limits(Family("(1 + t*x)/(41 + 820*t)", {x: "0..40"}, {t: P})).get, "abcdef"))
+
+
+def test_a_contaminated_gaussian():
+    family = Family("(1 - t)*exp(-x^2/2)/sqrt(2*pi) + t/(pi*(1 + x^2))", {x: R}, {t: U})
+    assert all(map(limits(family).get, "abdef"))
