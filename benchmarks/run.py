@@ -3,7 +3,9 @@
 python benchmarks/run.py [TABLE...]
 """
 
+import compileall
 import sys
+from pathlib import Path
 
 import counting
 import engine
@@ -25,6 +27,7 @@ TABLES = {
 }
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(__file__).parents[1] / "snmlsym", quiet=1)  # as pip has done for the peers
     for name in sys.argv[1:] or TABLES:
         header, rows = TABLES[name]
         print(f"\n{name}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
