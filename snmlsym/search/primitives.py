@@ -9,6 +9,7 @@ import sympy as sp
 
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, is_zero, normal, positive, settled, sign, symbols_of
+from snmlsym.exact.functions import HYPERBOLIC, applied
 from snmlsym.exact.integrals import constant_value
 from snmlsym.exact.lemmas import u
 from snmlsym.exact.linear import combination
@@ -67,6 +68,7 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
                         integrand / (kernel.xreplace({u: change}) * change.diff(x)), region.variable(x), region
                     )
     yield from _of_two_lines(integrand, x, region)
+    yield from _arctangents(integrand, x, region)
     waves = [part for part in integrand.atoms(sp.sin, sp.cos, sp.exp) if x in symbols_of(part)]
     is_closed = any(not isinstance(part, sp.exp) for part in waves) or _is_polynomial(integrand, x, waves)
     if waves and is_closed and all(x not in symbols_of(part.args[0].diff(x)) for part in waves):
@@ -77,6 +79,18 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
             guess = sp.integrals.rationaltools.ratint(rest, x)
             with suppress(UnableError):
                 yield scale * guess.replace(sp.log, lambda part: sp.log(settled(part, region) * part))
+
+
+def _arctangents(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
+    """A multiple of w' / (1 + w²), where a denominator with two terms shows w."""
+    form = normal(applied(integrand, HYPERBOLIC), region)
+    sums = (factor.base for factor in sp.Mul.make_args(form) if factor.is_Pow and factor.exp == -1)
+    pairs = (base.as_independent(x, as_Add=True) for base in sums if base.is_Add and len(base.args) == 2)
+    for steady, moving in pairs:
+        if steady != 0 and positive(moving / steady, region):
+            w = normal(sp.sqrt(moving / steady), region)
+            if w.has(x) and not (scale := normal(form * (1 + w**2) / w.diff(x), region)).has(x):
+                yield scale * sp.atan(w)
 
 
 def _of_two_lines(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:

@@ -141,6 +141,8 @@ DENSITIES = {
         {"x": PLUS, "z": PLUS, "r": "(-1,1)"},
         {"b": UNIT},
     ),
+    "half a hyperbolic secant": ("2/(pi*t*cosh(x/t))", {"x": PLUS}, {"t": PLUS}),
+    "truncated Cauchy": ("t/((t^2+x^2)*atan(1/t))", {"x": UNIT}, {"t": PLUS}),
     "size-biased Borel": ("(1-m)*exp(-m*x)*(m*x)^(x-1)/(x-1)!", {"x": "1..oo"}, {"m": UNIT}),
     "Eulerian": ("x^3*q^x*(1-q)^4/(q*(1+4*q+q^2))", {"x": "1..oo"}, {"q": UNIT}),
     "hyperboloid": ("k*sinh(x)^2*exp(-k*cosh(x))/besselk(1,k)", {"x": PLUS}, {"k": PLUS}),
