@@ -11,7 +11,7 @@ import sympy as sp
 from flint import arb, fmpq, fmpz
 
 from ..errors import InputError, LimitError, UnableError
-from .nodes import DensityConvolution, Peak, spelled_out
+from .nodes import DensityConvolution, LogTransform, Peak, spelled_out
 from .programs import constant, evaluate, formula, normal, rational
 from .quadrature import GUARD
 from .ranges import is_dear
@@ -62,6 +62,8 @@ def _limits(expr: sp.Expr) -> tuple[int, int]:
     """The most digits, and the most bits of cancellation, by how costly the expression is."""
     if expr.has(DensityConvolution):
         return 60, 40
+    if expr.has(LogTransform):
+        return 300, 40
     if expr.has(*_COSTLY):
         return 2000, 300
     is_elementary = all(isinstance(f, sp.exp | sp.log) for f in expr.atoms(sp.Function, sp.CRootOf))

@@ -1,6 +1,7 @@
 """SymPy nodes whose numerical value comes from `enclose`."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
@@ -255,6 +256,12 @@ class LogTransform(_Real):
 
     Whoever builds it vouches that h is positive and integrable between the ends, and T bounded.
     """
+
+    def _eval_evalf(self, prec: int) -> sp.Float | None:
+        """SymPy compares a sample's mean with a wall's, which by symmetry may be 0 and have no digits."""
+        with suppress(_NoDigitsError):
+            return super()._eval_evalf(prec)
+        return None
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         order, natural, family = self.args

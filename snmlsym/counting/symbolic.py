@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from snmlsym.balls import CertifiedSum
+from snmlsym.balls import CertifiedSum, Peak
 from snmlsym.counting.numbers import expression, total
-from snmlsym.errors import LimitError
+from snmlsym.errors import LimitError, UnableError
 
 if TYPE_CHECKING:
     from snmlsym.counting.classes import IndependentClass, Sample
@@ -54,4 +54,6 @@ def symbolic_normalizer(model: "IndependentClass", horizon: sp.Expr, given: "Sam
         sums = zip(*([times * part for part in model.statistic_of(x)] for x, times in tally), strict=True)
         term *= sp.Mul(*(model.carrier_of(x) ** times for x, times in tally))
         term *= model.peak(tuple(sp.Add(*parts) for parts in sums), horizon)
+    if term.has(Peak):  # it has no value where the estimate leaves its range
+        raise UnableError("This family has no formula for its maximized likelihood. Give the horizon as a number.")
     return TypeSum(term, *limits) if limits else term

@@ -171,6 +171,8 @@ class TotalsWalk(Walk):
     @property
     def is_numeric(self) -> bool:
         """Whether no constant or outcome is left symbolic."""
+        if self.formula and self.formula[0].free_symbols - set(self.formula[1]):
+            return False
         return not any(expression(self.peak(state, 1)).free_symbols for state in self.successors(0))
 
     def peak_ball(self, state: int, step: int) -> arb:

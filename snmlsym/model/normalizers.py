@@ -118,7 +118,7 @@ def _written_out(kind: type[sp.Expr], join: type[sp.Expr], term: sp.Expr, *limit
     points: list[dict[sp.Symbol, sp.Expr]] = [{}]
     for index, first, last in reversed(limits):
         runs = [(point, bounded(first, point), bounded(last, point)) for point in points]
-        if not all(lo.is_Integer and hi.is_Integer and lo <= hi for _, lo, hi in runs):
+        if not all(lo.is_Integer and hi.is_Integer and lo <= hi + 1 for _, lo, hi in runs):
             return kind(term, *limits)
         if sum(hi - lo + 1 for _, lo, hi in runs) > MOST_ADDED or term.has(*NODES):
             raise LimitError(

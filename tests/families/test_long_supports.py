@@ -76,7 +76,20 @@ def test_a_normalizer_over_many_estimates_with_no_formula(assert_close):
     expected = sum(int(weight) * best_on_a_table([1] * 4, [0, 1, 2, 3], s, 20) for s, weight in enumerate(weights))
     family = Family("t^x/Sum(t^k, (k, 0, 3))", {"x": "0..3"}, {"t": "(0, oo)"})
     assert_close(shtarkov(family, 20), expected)
-    assert_close(shtarkov(family, sp.Symbol("n")).subs("n", 20), expected)
+    with pytest.raises(UnableError, match="horizon as a number"):
+        shtarkov(family, sp.Symbol("n"))
+
+
+def test_a_constant_that_only_later_estimates_meet(assert_close):
+    bounded = Family("t^x/Sum(t^k, (k, 0, 4))", {"x": "0..4"}, {"t": "(c, 1)"}, constants={"c": "(0, 1/2)"})
+    value, third = shtarkov(bounded, 17, [4, 4, 4]), sp.Rational(1, 3)
+    assert_close(value.subs("c", third), float(shtarkov(bounded.at(c=third), 17, [4, 4, 4])))
+
+
+def test_a_sum_over_pairs_starts_with_an_empty_range():
+    assert Family(
+        "t*exp(-t*x)*Sum(t*(j + k), (j, 0, k - 1), (k, 0, 2))/(6*t)", {"x": PLUS}, {"t": PLUS}
+    ).mean == 1 / sp.Symbol("t")
 
 
 def test_a_deferred_sum_over_irrational_statistics_is_the_sum_of_its_terms(assert_close):

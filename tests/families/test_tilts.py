@@ -1,5 +1,7 @@
 """One-parameter families whose normalizer is an integral with no closed form, against NumPy's plain quadrature."""
 
+import pickle
+
 import mpmath
 import numpy as np
 import pytest
@@ -203,4 +205,4 @@ def test_members_that_close_in_on_an_end_have_no_normalizer(term, support, given
 
 def test_a_sample_whose_mean_is_that_of_the_wall(assert_close):
     best = typed("exp(t*x - x^4)", "(-1, 1)", PLUS).max_likelihood([0])
-    assert_close(best, 1 / mpmath.quad(lambda x: mpmath.exp(-(x**4)), [-1, 1]))
+    assert_close(pickle.loads(pickle.dumps(best)), 1 / mpmath.quad(lambda x: mpmath.exp(-(x**4)), [-1, 1]))
