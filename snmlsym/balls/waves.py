@@ -171,12 +171,12 @@ def _walled(node: WalledNormalizer, point: Point, exact: bool) -> Value:
     if (whole := filled_in(symbolic, point)) is None:
         raise UnableError(INEXACT)
     *data, walls, spectrum = whole
-    with suppress(UnableError):
-        if goal <= FEW_BITS and data[-1] - data[-2] > FEW_CARRIERS and value.has(DensityConvolution):
-            raise UnableError
-        best = evaluate(Normalizer(value, carrier, symbolic[:-2]), point, exact)
-        if ball(best).rel_accuracy_bits() >= goal - 3:
-            return best
+    is_slower = goal <= FEW_BITS and data[-1] - data[-2] > FEW_CARRIERS and value.has(DensityConvolution)
+    if not is_slower:
+        with suppress(UnableError):
+            best = evaluate(Normalizer(value, carrier, symbolic[:-2]), point, exact)
+            if ball(best).rel_accuracy_bits() >= goal - 3:
+                return best
     known = _attempts(whole)
     if not any(bits >= goal or found.rel_accuracy_bits() < bits - 3 for bits, found in known.items()):
         with precision(3 * goal // 2 + 2 * GUARD + 16):

@@ -51,6 +51,11 @@ class Variable(NamedTuple):
         """Whether each of its values counts on its own, as those of an interval do not."""
         return self.is_point or self.integer
 
+    @property
+    def is_finite(self) -> bool:
+        """Whether it takes finitely many values."""
+        return self.has_mass and not (is_infinite(self.lo) or is_infinite(self.hi))
+
     def opened(self) -> "Variable":
         """Without the ends that have no mass."""
         return self if self.has_mass else self._replace(closed=(False, False))

@@ -61,7 +61,7 @@ def _require_envelope(
     statement: str, model: Model, given: Sample | None, form: Form | None, envelope: Envelope | None
 ) -> None:
     require(statement != "c" or has_carrier(model, form), "there is no carrier")
-    if envelope is None or not (envelope.is_proper or statement not in "df"):
+    if envelope is None or (statement in "df" and not envelope.is_proper):
         raise UnableError(_UNDEFINED)
     require(given is None or admits(model, envelope, given), _INADMISSIBLE)
 

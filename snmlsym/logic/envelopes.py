@@ -30,7 +30,7 @@ from snmlsym.exact.polynomials import terms
 from snmlsym.logic.charts import Axis, Chart, chart
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.logic.jumps import require_no_jumps
-from snmlsym.model import Cell, Model, Point, Vector, dot, inside
+from snmlsym.model import Cell, Model, Point, Vector, dot, holding
 
 
 class Envelope(NamedTuple):
@@ -149,7 +149,7 @@ def admits(model: Model, envelope: Envelope, prefix: Sequence[Point]) -> bool:
     """Whether SNML is defined after these very outcomes."""
     line, counts = smooth_cell(model).region[-1], Counter[sp.Expr]()
     for (value,), count in Counter(prefix).items():
-        cell = next((cell for cell in model.supports if inside(cell, {line.symbol: value}, Region())), None)
+        cell = holding(model.supports, {line.symbol: value}, Region())
         if cell is None:
             return False
         counts.update({} if cell[0].is_point else {value: count})

@@ -10,7 +10,7 @@ from snmlsym.exact import Plan, Region, Variable, is_infinite, is_zero, iterated
 from snmlsym.exact.linear import determinant, is_independent, solve
 from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
 from snmlsym.logic.structure import mean_symbols
-from snmlsym.model import Form, Information, Model, Point, Vector, dot, inside
+from snmlsym.model import Form, Information, Model, Point, Vector, dot, holding, inside
 
 FIRST_DIGITS = 7
 
@@ -28,7 +28,7 @@ class Member(NamedTuple):
         """Inside a cell, where the statistic is continuous, so that a difference persists nearby."""
         require_only(outcome, (), "an outcome")
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in outcome), strict=True))
-        cell = next((cell for cell in model.supports if inside(cell, place, Region())), None)
+        cell = holding(model.supports, place, Region())
         require(cell is not None, "an outcome is not inside a cell")
         values = (require_analytic(part, cell or Region()).xreplace(place) for part in self.statistic)
         return self.drift.xreplace(dict(zip(self.symbols, values, strict=True)))
@@ -47,7 +47,7 @@ def box_around(model: Model, parameter: Vector, reach: sp.Expr) -> tuple[dict[sp
 def _near(model: Model, form: Form, parameter: Vector, reach: sp.Expr) -> Vector:
     """The cumulant and the natural parameter, as analytic formulas within reach of the parameter."""
     moved, nearby = box_around(model, parameter, reach)
-    piece = next((piece for piece, _ in model.pieces if inside(piece, moved, nearby)), None)
+    piece = holding((piece for piece, _ in model.pieces), moved, nearby)
     require(piece is not None, "the parameter is not well inside its set")
     return tuple(require_analytic(part, piece or Region()) for part in (form.cumulant, *form.natural))
 

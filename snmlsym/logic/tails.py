@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from snmlsym.balls import compare
-from snmlsym.exact import Region, is_infinite, normal, require, require_analytic
+from snmlsym.exact import Region, normal, require, require_analytic
 from snmlsym.exact.functions import HYPERBOLIC, applied
 from snmlsym.exact.growth import Growth, growth, is_definable
 from snmlsym.exact.linear import is_independent
@@ -45,7 +45,7 @@ def proper_tails(model: Model, _: str, form: Form, information: Information, tot
 
 def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None) -> Chart | None:
     if axes is None:
-        is_finite = all(variable.has_mass and not any(map(is_infinite, variable[1:3])) for variable in cell)
+        is_finite = all(variable.is_finite for variable in cell)
         rates = (growth(_spelled(require_analytic(part, cell), cell), cell) for part in form.statistic)
         require(is_finite or not any(rates), "the statistic is not seen to be bounded")
         return None

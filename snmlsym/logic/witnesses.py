@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb
 
 from snmlsym.balls import compare, enclose, precision
-from snmlsym.exact import Plan, Region, Variable, is_infinite, remembered, require, require_analytic, resolved
+from snmlsym.exact import Plan, Region, Variable, remembered, require, require_analytic, resolved
 from snmlsym.exact.linear import is_independent
 from snmlsym.logic.checker import Conclusion, require_only, rule
 from snmlsym.model import (
@@ -24,7 +24,7 @@ from snmlsym.model import (
     Model,
     Point,
     Vector,
-    inside,
+    holding,
     planned,
 )
 
@@ -142,7 +142,7 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
     form = likelihood.form
     for index, point in enumerate(free):
         place = dict(zip(model.x, (require_analytic(value, Region()) for value in point), strict=True))
-        cell = next((cell for cell in model.supports or model.domains if inside(cell, place, Region())), None)
+        cell = holding(model.supports or model.domains, place, Region())
         require(cell is not None, "an outcome is not inside a cell")
         symbols, ranges = _neighbourhood(cell or Region(), point, free[:index].count(point))
         moved, nearby = [*moved, symbols], [*nearby, *ranges]
@@ -168,7 +168,7 @@ def _is_movable(statistic: sp.Expr, model: Model) -> bool:
 def slopes(model: Model, form: Form, point: Point) -> list[Vector]:
     """Of the statistic, along each coordinate that is free to move inside the outcome's cell."""
     place = dict(zip(model.x, point, strict=True))
-    cell = next((cell for cell in model.supports if inside(cell, place, Region())), Region())
+    cell = holding(model.supports, place, Region()) or Region()
     along = (variable.symbol for variable in cell if not variable.has_mass)
     return [tuple(resolved(part, cell).diff(x).xreplace(place) for part in form.statistic) for x in along]
 
@@ -191,9 +191,7 @@ def has_carrier(model: Model, form: Form | None) -> bool:
     """On a common support, finitely many members or outcomes make an exponential family, whatever the formula."""
     if form is not None and model.supports:
         return True
-    is_short = bool(model.supports) and all(
-        v.has_mass and not any(map(is_infinite, v[1:3])) for v in chain(*model.supports)
-    )
+    is_short = bool(model.supports) and all(variable.is_finite for variable in chain(*model.supports))
     return is_short or (model.is_listed and not any(model.voids(piece) for piece, _ in model.pieces))
 
 

@@ -4,7 +4,7 @@ from snmlsym.model.declare import declare
 from snmlsym.model.integrators import Integrator, planned, unevaluated
 from snmlsym.model.likelihood import Likelihood
 from snmlsym.model.model import Cell, Model, Point, fresh
-from snmlsym.model.ranges import inside
+from snmlsym.model.ranges import holding, inside
 from snmlsym.model.structure import Convolution, End, Face, Form, Information, Means, Vector, dot
 from snmlsym.model.suprema import Effort
 
@@ -25,6 +25,7 @@ __all__ = [
     "declare",
     "dot",
     "fresh",
+    "holding",
     "inside",
     "planned",
     "unevaluated",

@@ -99,6 +99,11 @@ def inside(variables: Iterable[Variable], point: dict[sp.Symbol, sp.Expr], regio
     return True if certain else None
 
 
+def holding(cells: Iterable[Region], point: dict[sp.Symbol, sp.Expr], region: Region) -> Region | None:
+    """The first cell that the point is seen to be `inside`."""
+    return next((cell for cell in cells if inside(cell, point, region)), None)
+
+
 def settled_inside(variables: Region, point: dict[sp.Symbol, sp.Expr], region: Region) -> bool:
     """`inside`, or `Unsettled` for the first end on whose side that depends."""
     answer = inside(variables, point, region)

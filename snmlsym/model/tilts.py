@@ -96,9 +96,8 @@ class Entire(NamedTuple):
                     walls.append((wall, sp.Ge(beyond, 0, evaluate=False)))
                 elif order >= 0:
                     return wall
-        return (
-            sp.Piecewise(*walls, (best, True), evaluate=False) if walls else best
-        )  # SymPy would enclose a tie for ever
+        # SymPy would enclose a tie for ever, if it were to evaluate the conditions.
+        return sp.Piecewise(*walls, (best, True), evaluate=False) if walls else best
 
 
 @remembered
