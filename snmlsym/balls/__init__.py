@@ -1,6 +1,6 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import carriers, drifts, gumbel, mixtures, peaks, rapid, spheres, tilts, waves  # noqa: F401  (they add rules)
+from . import carriers, contours, drifts, gumbel, mixtures, peaks, rapid, spheres, tilts  # noqa: F401  (they add rules)
 from .enclosure import compare, decimal, enclose, sign_on_box
 from .nodes import (
     BetaNormalizer,
@@ -11,6 +11,7 @@ from .nodes import (
     CountConvolution,
     DensityConvolution,
     Drift,
+    FourierNormalizer,
     GumbelConvolution,
     LogTransform,
     LowerGamma,
@@ -22,7 +23,6 @@ from .nodes import (
     TiltedMarginal,
     TiltedNormalizer,
     UpperGamma,
-    WalledNormalizer,
     ZetaDerivative,
     certified,
     has_nested_ranges,
@@ -53,7 +53,7 @@ __all__ = [
     "TiltedMarginal",
     "TiltedNormalizer",
     "UpperGamma",
-    "WalledNormalizer",
+    "FourierNormalizer",
     "ZetaDerivative",
     "certified",
     "compare",

@@ -55,6 +55,33 @@ class Beta:
     def mean(self) -> arb:
         return self.transform(order=1) / self.transform()
 
+    @cached_property
+    def variance(self) -> arb:
+        near = self._near_zero
+        return near.transform(order=2) / near.transform() - near.mean**2
+
+    @property
+    def room(self) -> arb:
+        """Beyond this, the transform soon has complex zeros."""
+        return abs(self.tilt) * 0.8 + 4
+
+    @cached_property
+    def _near_zero(self) -> "Beta":
+        """This or its mirror image. With a negative tilt, less cancels."""
+        return self.mirrored() if self.tilt > 0 else self
+
+    def centred(self, shift: arb) -> arb:
+        return self.transform(shift) * (-self.mean * shift).exp() / self._total
+
+    def taylor(self, unit: arb, count: int) -> list[arb]:
+        near, terms = self._near_zero, []
+        factor, unit, ctx.cap = 1 / near._total, unit if near is self else -unit, count
+        for j in range(count):
+            terms.append(near.transform(order=j) * factor)
+            factor *= unit / (j + 1)
+        series = arb_series(terms, prec=count) * arb_series([0, -near.mean * unit], prec=count).exp()
+        return [series[j] for j in range(count)]
+
     def likelihood(self, total: arb, count: int) -> arb:
         """Of that many draws with that sum, against the distribution without the tilt."""
         return (self.tilt * total).exp() / self.transform() ** count

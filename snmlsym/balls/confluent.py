@@ -4,7 +4,7 @@ On each panel of sums, the largest likelihood is that of one member times a poly
 the likelihood of the prefix, and leaves the mean of the polynomial under that member.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 import sympy as sp
@@ -15,13 +15,35 @@ from ..errors import UnableError
 from .betas import Beta, expected
 from .curves import number
 from .mixtures import INEXACT, filled_in
-from .nodes import BetaNormalizer, Normalizer
-from .programs import RULES, Point, constant, evaluate, rational
+from .nodes import BetaNormalizer, Normalizer, Peak
+from .objectives import Objective
+from .programs import RULES, Point, constant, evaluate, formula, rational
 from .quadrature import GUARD, magnitude
 from .rules import Panel
-from .tangents import tangents
+from .tangents import Tangent, tangents
 from .values import NAN, UNIT, ZERO, Value, ball, spread
 from .working import precision
+
+_MEAN = sp.Dummy("mean", real=True)
+
+
+@lru_cache(maxsize=16)
+def _objective(alpha: fmpq, beta: fmpq) -> Objective:
+    """The log-likelihood per outcome, for draws with the mean `_MEAN`."""
+    tilt, a, b = sp.Dummy("tilt", real=True), formula(alpha), formula(alpha + beta)
+    return Objective(Peak(tilt * _MEAN - sp.log(sp.hyper([a], [b], tilt)), (tilt, -sp.oo, sp.oo)))
+
+
+def beta_tangents(
+    draw: Beta, length: int, low: arb, high: arb, bits: int, share: float = 0.5
+) -> Iterator[tuple[Tangent[Beta], arb]]:
+    """The `tangents` of its family between two sums."""
+
+    def near(total: arb) -> Tangent[Beta] | None:
+        found = _objective(draw.alpha, draw.beta).search({_MEAN: (total / length).mid()})
+        return Tangent(Beta(draw.alpha, draw.beta, found[0].mid()), length, bits) if found else None
+
+    return tangents(near, low, high, share, high - low)
 
 
 class Future:
@@ -60,7 +82,7 @@ def _normalizer(data: sp.Tuple, goal: int) -> arb:
     future = Future(data)
     (low, below, first), (high, above, last) = (future.wall(side, goal + 4) for side in (-1, 1))
     first_sum, last_sum = future.total + low, future.total + high
-    pieces = list(tangents(future.flat, future.length, first_sum, last_sum, goal)) if low < high else []
+    pieces = list(beta_tangents(future.flat, future.length, first_sum, last_sum, goal)) if low < high else []
     masses = [future.mass(tangent.draw) for tangent, _ in pieces]
     value, scale = below + above, max((first, last, *masses), key=arb.mid) / 16 / (len(pieces) + 1)
     for (tangent, end), mass in zip(pieces, masses, strict=True):
@@ -69,7 +91,7 @@ def _normalizer(data: sp.Tuple, goal: int) -> arb:
         if bits + magnitude(most := tangent.rise.exp()) < 1:
             value += mass * most * UNIT
         else:
-            poly, error = tangent.ratio(panel, future.total, max(bits, 1))
+            poly, error = tangent.ratio(future.total + panel.span[0], arb(panel.span[1]), max(bits, 1))
             bits = max(bits + int(magnitude(sum(map(abs, poly.coeffs())))), 1)
             value += mass * (expected(tangent.draw, future.steps, poly, panel, bits) + spread(error, mass))
     return value

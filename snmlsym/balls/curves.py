@@ -1,5 +1,6 @@
 """A one-parameter exponential family, with a prefix and a horizon, in the terms that a mixture takes."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import sympy as sp
@@ -9,9 +10,11 @@ from ..errors import UnableError
 from .nodes import Peak
 from .objectives import Objective
 from .programs import constant, evaluate, formula
-from .quadrature import GUARD
+from .quadrature import GUARD, magnitude
 from .values import Value, ball, divide
 from .working import precision
+
+_MEAN = sp.Dummy("mean", real=True)
 
 
 class Member(NamedTuple):
@@ -43,6 +46,7 @@ class Curve:
         curve, self.ends, hull, total, given, length = data
         (self.theta,), (natural, cumulant, self.extra, self.slope) = curve.args
         self.weight = natural * total - given * cumulant + self.extra
+        self._exponent = natural * _MEAN - cumulant
         self._natural = sp.Tuple(natural, natural.diff(self.theta))
         self._slopes = sp.Tuple(natural.diff(self.theta), natural.diff(self.theta, 2))
         self._cumulant = Objective(Peak(cumulant, (self.theta, *self.ends)))  # it bridges removable singularities
@@ -54,10 +58,19 @@ class Curve:
         cumulant, (rise,), _ = self._cumulant.jet([theta], {}, range(2))
         return Member(theta, natural, cumulant, divide(rise, slope))
 
-    def speed(self, member: Member) -> Value:
-        """The derivative of the mean by θ."""
+    def variance(self, member: Member) -> arb:
+        """Of the statistic, which is the derivative of the mean by η."""
         slope, turn = evaluate(self._slopes, {self.theta: member.theta})
-        return divide(self._cumulant.jet([member.theta], {}, range(2, 3))[2][0][0] - member.mean * turn, slope)
+        return ball(self._cumulant.jet([member.theta], {}, range(2, 3))[2][0][0] - member.mean * turn) / slope**2
+
+    @cached_property
+    def _likelihood(self) -> Objective:
+        return Objective(Peak(self._exponent, (self.theta, *self.ends)))
+
+    def estimate(self, mean: arb) -> Member | None:
+        """A member with about that mean."""
+        found = self._likelihood.search({_MEAN: mean.mid()})
+        return self.member(found[0].mid()) if found else None
 
     def mass(self, node: Member) -> arb:
         """w at the node."""
@@ -78,7 +91,8 @@ class Curve:
     def rise(self, last: Member, end: sp.Expr) -> arb:
         """A bound on the rise of L from there to the end, integrated over the samples, beyond the prefix's estimate."""
         limits = self.theta, formula(last.theta.fmpq()), end
-        with precision(4 + GUARD):
+        closeness = magnitude(last.theta / (last.theta - number(end))) if end.is_finite else 0
+        with precision(int(max(closeness - GUARD // 2, 4)) + GUARD):
             return abs(constant(sp.Integral(sp.exp(self.weight) * self.slope, limits)))
 
     def lost(self) -> arb:

@@ -63,7 +63,7 @@ def _limits(expr: sp.Expr) -> tuple[int, int]:
     if expr.has(DensityConvolution):
         return 60, 40
     if expr.has(LogTransform):
-        return 300, 40
+        return 300, 300
     if expr.has(*_COSTLY):
         return 2000, 300
     is_elementary = all(isinstance(f, sp.exp | sp.log) for f in expr.atoms(sp.Function, sp.CRootOf))

@@ -142,6 +142,11 @@ def _narrowest(kind: Kind, data: sp.Tuple, goal: int) -> arb:
     return known.best
 
 
+def is_mixed(data: sp.Tuple, goal: int) -> bool:
+    """Whether a mixture gives that many bits."""
+    return _progress(Curve, data).reaches(goal)
+
+
 def filled_in(data: sp.Tuple, point: Point) -> sp.Tuple | None:
     """A node's data at a point of exact numbers. None at any other point."""
     if all(isinstance(point[symbol], fmpq | Exact) for symbol in symbols_of(data)):

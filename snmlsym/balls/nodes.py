@@ -217,11 +217,11 @@ class Normalizer(_Vouched, _Real):
     """
 
 
-class WalledNormalizer(Normalizer):
-    """The same, maybe with no prefix, and with two more data: `walls`, and `(Lambda(η, exp(A)), branches)`.
+class FourierNormalizer(Normalizer):
+    """The same with no extra, maybe with no prefix, and with one more datum: `(Lambda(η, exp(A)), ends, cells)`.
 
-    The first says which of the ends are walls, at which the estimate of every sample beyond them stays. Each branch is
-    `(Lambda(x, (h, T)), low, high)`, on its own interval of the support.
+    The ends are `(θ, η, is_wall)` in the order of η. At a wall the estimate of every sample beyond it stays. The cells
+    are `(Lambda(x, (h, T)), low, high)`, on intervals and points that make up the support; or there are none.
     """
 
 

@@ -15,12 +15,12 @@ from flint import acb, arb, arb_poly, arb_series, ctx, fmpq, fmpz_poly
 
 from ..errors import UnableError
 from .betas import Beta
-from .confluent import by_method
+from .confluent import beta_tangents, by_method
 from .nodes import SphereNormalizer
 from .programs import RULES, constant
 from .quadrature import GUARD, magnitude
 from .rules import Panel
-from .tangents import Tangent, tangents
+from .tangents import Tangent
 from .values import NAN, ball, spread
 from .working import precision
 
@@ -29,14 +29,16 @@ SHARE = 0.25  # of its radius that each tangent serves, so that the discs leave 
 _TOO_SHARP = "The prefix is too short or too concentrated for this horizon and these digits. Give more outcomes."
 
 
-def _ellipse(pieces: list[tuple[Tangent, arb]], length: int, squares: Panel) -> tuple[arb, arb]:
+def _ellipse(pieces: list[tuple[Tangent[Beta], arb]], length: int, squares: Panel) -> tuple[arb, arb]:
     """The size of an ellipse around those values of q on which M is analytic, and a bound on M there."""
     (middle, half), discs, cuts, most = squares.span, [], [], arb(0)
     for tangent, end in pieces:
         centre, radius, draw = abs(2 * tangent.centre - length), 2 * tangent.radius, tangent.draw
         discs.append((centre**2, radius * radius.max(2 * centre - radius)))  # M is even in R
         cuts.append((2 * end - length) ** 2)
-        most = most.max(tangent.likelihood(tangent.centre) * (abs(draw.tilt) * tangent.radius + tangent.rise).exp())
+        most = most.max(
+            draw.likelihood(tangent.centre, length) * (abs(draw.tilt) * tangent.radius + tangent.rise).exp()
+        )
 
     def is_covered(size: arb) -> bool:
         major, minor = ((size + side / size) * half / 2 for side in (1, -1))
@@ -53,15 +55,14 @@ def _ellipse(pieces: list[tuple[Tangent, arb]], length: int, squares: Panel) -> 
     raise UnableError(_TOO_SHARP)
 
 
-def _largest(pieces: list[tuple[Tangent, arb]], sums: list[arb], small: arb) -> Iterator[arb]:
+def _largest(pieces: list[tuple[Tangent[Beta], arb]], sums: list[arb], small: arb) -> Iterator[arb]:
     """M at rising sums, with about that error."""
     ends = [end.mid() for _, end in pieces[:-1]]
     for index, group in groupby(sums, lambda total: bisect(ends, total.mid())):
         tangent, places = pieces[index][0], list(group)
-        low, high = ((tangent.centre + side * tangent.radius * SHARE * 1.01).mid().fmpq() for side in (-1, 1))
-        panel = Panel(low, high, False)
-        lines, (middle, half) = list(map(tangent.likelihood, places)), panel.span
-        poly, error = tangent.ratio(panel, arb(0), int(max(magnitude(sum(lines) / small), 0)))
+        middle, half = tangent.centre.mid(), (tangent.radius * SHARE * 1.01).mid()
+        lines = [tangent.draw.likelihood(total, tangent.length) for total in places]
+        poly, error = tangent.ratio(middle, half, int(max(magnitude(sum(lines) / small), 0)))
         for total, line in zip(places, lines, strict=True):
             yield line * (poly(y := (total - middle) / half) + spread(error if abs(y) <= 1 else NAN, y))
 
@@ -92,7 +93,7 @@ def _normalizer(data: sp.Tuple, goal: int) -> arb:
         """Along an axis the outcomes have a beta distribution. This is the sum of those that gives the same M."""
         return (square.nonnegative_part().sqrt() + length) / 2
 
-    pieces = list(tangents(flat, length, along(arb(squares.low)), along(arb(squares.high)), goal, SHARE))
+    pieces = list(beta_tangents(flat, length, along(arb(squares.low)), along(arb(squares.high)), goal, SHARE))
     size, most = _ellipse(pieces, length, squares)
     draws, total = (tangent.draw for tangent, _ in pieces), (resultant + given) / 2
     least = max((draw.likelihood(total, given) for draw in draws), key=arb.mid)  # of the prefix, and so of the value

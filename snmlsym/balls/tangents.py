@@ -1,115 +1,125 @@
-"""The largest likelihood in the family of tilted beta distributions, near a sum whose estimate is known."""
+"""The largest likelihood in an exponential family with one parameter, near a sum whose estimate is known."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from typing import Generic, Protocol, TypeVar
 
-import sympy as sp
-from flint import acb, acb_poly, arb, arb_poly, arb_series, ctx, fmpq
+from flint import acb, acb_poly, arb, arb_poly, arb_series, ctx
 
 from ..errors import UnableError
-from .betas import Beta
 from .discs import Disc
-from .nodes import Peak
-from .objectives import Objective
-from .programs import formula
 from .quadrature import GUARD, magnitude
-from .rules import Panel
-from .values import ONE, spread
+from .values import NAN, ONE, spread
 from .working import precision
 
-DEGREE, MOST_TANGENTS = 32, 400
-_MEAN = sp.Dummy("mean", real=True)
+DEGREE, MOST_TANGENTS = 52, 4000
+FALL = 0.75  # a step over the radius on which Cauchy's estimate is taken
+LOST = "The family could not be followed to the end of its range."
 
 
-@lru_cache(maxsize=16)
-def _objective(alpha: fmpq, beta: fmpq) -> Objective:
-    """The log-likelihood per outcome, for draws with the mean `_MEAN`."""
-    tilt, a, b = sp.Dummy("tilt", real=True), formula(alpha), formula(alpha + beta)
-    return Objective(Peak(tilt * _MEAN - sp.log(sp.hyper([a], [b], tilt)), (tilt, -sp.oo, sp.oo)))
+class Draw(Protocol):
+    """One member. Write ψ(w) for its mean of exp(w (T - mean)), which is finite for |w| up to its `room`."""
+
+    @property
+    def mean(self) -> arb: ...
+    @property
+    def variance(self) -> arb: ...
+    @property
+    def room(self) -> arb: ...
+    def centred(self, shift: arb) -> arb:
+        """ψ."""
+
+    def taylor(self, unit: arb, count: int) -> list[arb]:
+        """The first coefficients of ψ(unit y)."""
 
 
-def _taylor(draw: Beta, unit: arb, count: int) -> list[arb]:
-    """Of the mean of exp(y unit u)."""
-    coefficients, factor = [], 1 / draw.transform()
-    for j in range(count):
-        coefficients.append(draw.transform(order=j) * factor)
-        factor *= unit / (j + 1)
-    return coefficients
+D = TypeVar("D", bound=Draw)
 
 
-def _reach(draw: Beta, step: arb) -> arb:
+def largest(draw: Draw, step: arb) -> arb:
+    """A bound on ψ within the radius of Cauchy's estimate."""
+    return draw.centred(step / FALL).max(draw.centred(-step / FALL))
+
+
+def _terms(draw: Draw, step: arb, count: int) -> list[arb]:
+    """ψ(step y) on the unit disc. The last coefficient stands for all later terms."""
+    rest = largest(draw, step) * arb(FALL) ** count / (1 - FALL)
+    if (
+        draw.variance * step**2 < 2**-8 and 2 * step < draw.room * FALL
+    ):  # the first terms are small, far from the horizon
+        rest = rest.min(largest(draw, 2 * step) * arb(FALL / 2) ** count / (1 - FALL))
+    return [arb(1), arb(0), *draw.taylor(step, count)[2:], spread(rest, step)]
+
+
+def _reach(terms: list[arb], step: arb) -> arb:
     """How far the mean can move in the complex plane, while the tilt follows analytically within that step.
 
-    With φ the mean of exp(wu), the tilt moves by a root w of (φ' - mean φ) - move φ. By Rouché's theorem there is one.
+    The tilt moves by a root of ψ' - move ψ. By Rouché's theorem there is one.
     """
-    terms, weighted = _taylor(draw, step, DEGREE + 3), Beta(draw.alpha + 1, draw.beta, draw.tilt)
-    slopes = [c * (j + 1) / step for j, c in enumerate(terms[1:])]
-    # The terms are positive, so the later ones add up to what the first lack at a real point.
-    wholes = (part.transform(step) / part.transform() for part in (draw, weighted))
-    rests = (next(wholes) - sum(terms), next(wholes) * draw.mean - sum(slopes))
-    value, slope = (
-        acb_poly([*row[:-1], row[-1] + spread(rest, acb(0))]) for row, rest in zip((terms, slopes), rests, strict=True)
-    )
-    centred = (Disc.around(arb(0), step, DEGREE) * -draw.mean).exp().flat()
-    above, below = (Disc(part * centred, DEGREE) for part in (value, (slope - value * draw.mean).right_shift(1)))
-    return (1 / (above * below.power(-ONE)).bound()).lower()
+    slopes = [c * j for j, c in enumerate(terms[:-1])][2:] + [terms[-1] * (len(terms) + 1 / (1 - FALL))]
+    above, below = (Disc(acb_poly([*row[:-1], spread(row[-1], acb(0))]), DEGREE) for row in (terms, slopes))
+    return (1 / (above * below.power(-ONE)).bound() / step).lower()
 
 
-class Tangent:
-    """For sums within `radius` of the `centre`, the largest likelihood M is analytic.
+class Tangent(Generic[D]):
+    """For sums of `length` outcomes within `radius` of the `centre`, the largest likelihood M is analytic.
 
-    There |log(M / L)| is at most `rise`, where L is the likelihood of the member `draw`.
+    There the tilt of the estimate is within `step` of that of the member `draw`, which has the likelihood L. At a
+    share of the radius, |log(M / L)| is at most `rise` times its square, by Schwarz's lemma.
     """
 
-    def __init__(self, draw: Beta, length: int, bits: int) -> None:
+    def __init__(self, draw: D, length: int, bits: int) -> None:
         self.draw, self.length, self.centre = draw, length, draw.mean * length
-        self.side = -1 if draw.tilt > 0 else 1  # with a negative tilt, less cancels
-        self.own = draw if self.side > 0 else draw.mirrored()
-        variance = self.own.transform(order=2) / self.own.transform() - self.own.mean**2
-        self.step = (abs(draw.tilt) * 0.6 + 3).min((bits / (variance * length * 2)).sqrt()).mid()
-        for _ in range(40):
-            self.reach = _reach(self.own, self.step)
-            if self.reach * 4 > variance * self.step:
-                self.radius = (self.reach * length).lower()
-                self.rise = self.radius * self.step / 2  # by Schwarz's lemma
-                return
-            self.step *= 0.75
-        raise UnableError("The family could not be followed to the end of its range.")
+        self.step = (draw.room * FALL).min((bits / (draw.variance * length * 2)).sqrt()).mid()
+        for _ in range(80):
+            if largest(draw, self.step) < 2**10:
+                self.reach = _reach(_terms(draw, self.step, DEGREE), self.step) * 0.98  # later terms are new balls
+                if self.reach * 4 > draw.variance * self.step:
+                    self.radius = (self.reach * length).lower()
+                    self.rise = self.radius * self.step / 2
+                    return
+            self.step = (self.step * 0.75).mid()
+        raise UnableError(LOST)
 
-    def likelihood(self, total: arb) -> arb:
-        """L."""
-        return self.draw.likelihood(total, self.length)
+    def ratio(self, middle: arb, half: arb, bits: int) -> tuple[arb_poly, arb]:
+        """M / L at the sum middle + half y, and the error of that polynomial for complex |y| <= 1.
 
-    def ratio(self, panel: Panel, start: arb, bits: int) -> tuple[arb_poly, arb]:
-        """M / L at `start` plus a panel that y crosses from -1 to 1, and the error of that polynomial."""
-        middle, half = start + panel.span[0], panel.span[1]
-        share = ((abs(middle - self.centre) + half) / self.radius).upper()
+        Balls would swell in the inverse series, so it takes their midpoints. To move ψ changes a stationary value by
+        at most its change at the stationary point, where |log ψ| is at most 3 rise / length.
+        """
+        if not (share := ((abs(middle - self.centre) + half) / self.radius).upper()) < 1:
+            return arb_poly(), NAN
+        most, gain = (self.rise * share**2).exp(), self.length * (3 * self.rise / self.length).exp()
         count = int(max(magnitude(self.rise.exp()) + bits + 2, 2) / -float(share.log_base(2))) + 2
+        known = int((bits + magnitude(most * gain) + 16) / -float((share.max(0.5) * FALL).log_base(2)))
+        terms = _terms(self.draw, self.step, max(known, DEGREE))
+        miss = gain * arb_poly([c.rad() for c in terms])(share) if _reach(terms, self.step) > self.reach else NAN
         with precision(bits + GUARD + 3 * count):
-            ctx.cap, own = count + 1, Beta(self.own.alpha, self.own.beta, self.own.tilt)
-            cumulant = arb_series(_taylor(own, self.step, count + 1), prec=count + 1).log()
-            means = [c * self.length / self.step / self.radius for c in cumulant.derivative().coeffs()[1:]]
-            tilts = arb_series([0, *means], prec=count).reversion()
-            series = (tilts.integral() * self.step * self.radius).exp()
-            sums = arb_poly([middle, half]) if self.side > 0 else arb_poly([self.length - middle, -half])
-            place = (sums - own.mean * self.length) * (1 / self.radius)
-            poly = arb_poly([series[j] for j in range(count)])(place)
-        return poly, self.rise.exp() * share**count / (1 - share) if share < 1 else arb.nan()
+            ctx.cap, (step, radius) = count + 1, (self.step, self.radius)
+            cumulant = arb_series([c.mid() for c in terms], prec=count + 1).log()
+            means = [c * self.length / step / radius for c in cumulant.derivative().coeffs()[1:]]
+            series = (arb_series([0, *means], prec=count).reversion().integral() * step * radius).exp()
+        poly = arb_poly([series[j] for j in range(count)])(arb_poly([middle - self.centre, half]) * (1 / radius))
+        return poly, self.rise.exp() * share**count / (1 - share) + most * miss.expm1()
 
 
 def tangents(
-    draw: Beta, length: int, low: arb, high: arb, bits: int, share: float = 0.5
-) -> Iterator[tuple[Tangent, arb]]:
-    """From low on, each with the sum up to which it serves. Those sums are within that share of its radius."""
-    objective, half = _objective(draw.alpha, draw.beta), (high - low) / 2
+    near: Callable[[arb], Tangent[D] | None], start: arb, stop: arb, share: float, guess: arb
+) -> Iterator[tuple[Tangent[D], arb]]:
+    """From one sum towards another, each with the sum up to which it serves, within that share of its radius.
+
+    `near` gives a tangent at about a sum, and the first is guessed to lie that far from the start.
+    """
+    side, last = 1 if stop > start else -1, None
     for _ in range(MOST_TANGENTS):
-        if not (found := objective.search({_MEAN: ((low + half.min((high - low) / 2)) / length).mid()})):
-            break
-        tangent = Tangent(Beta(draw.alpha, draw.beta, found[0].mid()), length, bits)
-        if abs(tangent.centre - low) < (room := tangent.radius * share):
-            low = tangent.centre + room
-            yield tangent, low
-            if not low < high:
+        guess = guess.min(abs(stop - start) / 2)
+        if (tangent := near(start + side * guess)) is None:
+            guess /= 2
+        elif abs(tangent.centre - start) < (room := tangent.radius * share):
+            start = (tangent.centre + side * room).mid()
+            yield tangent, start
+            if not (stop - start) * side > 0:
                 return
-        half = room * 0.8 if low > tangent.centre else half.min(room) * 0.75
-    raise UnableError("The family could not be followed to the end of its range.")
+            guess, last = room * 0.95 * (room / (last or room * 1.2)).min(1.5), room
+        else:
+            guess = guess.min(room) * 0.75
+    raise UnableError(LOST)

@@ -1,187 +1,182 @@
-"""The digits of a `WalledNormalizer`, from the characteristic function of the statistic.
+"""The largest likelihood M along a segment of complex sums, integrated against the waves of the sum's distribution.
 
-The range is cut into strips, and each is a family with two walls. Its largest likelihood M, less the likelihoods at
-both walls, falls exponentially against that of a member in between. So a Fourier series with a long period gives its
-mean under that member.
+A wave is exp(kA(ζ)) times the integral of M(u) exp(-ζu) over the segment, for k outcomes to come with the sum u. Sums
+are measured from the centre of a tangent, and ζ as a shift from its tilt.
 """
 
-from contextlib import suppress
-from functools import lru_cache
-from itertools import pairwise
+from contextlib import AbstractContextManager
+from functools import cached_property
+from itertools import accumulate, pairwise
+from math import log2
+from operator import mul
+from typing import NamedTuple
 
-import sympy as sp
 from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from ..errors import UnableError
-from .curves import Curve, Member, number
-from .decay import largest_wave
-from .mixtures import FEW_BITS, INEXACT, MOST_BITS, filled_in
-from .nodes import DensityConvolution, Normalizer, WalledNormalizer
-from .programs import RULES, Point, evaluate, formula
-from .quadrature import GUARD, Part, Quadrature, attempt, magnitude
-from .values import NAN, ONE, UNIT, ZERO, Value, ball, is_wide, spread
+from .curves import Curve
+from .discs import size
+from .quadrature import GUARD, magnitude
+from .rules import Panel
+from .tangents import LOST, Tangent
+from .transforms import Tilted
+from .values import NAN, ONE, spread
 from .working import precision
 
-MOST_STRIPS, MOST_WAVES, MOST_BOXES, BLOCK = 64, 4096, 4096, 64
-FEW_CARRIERS = 3
+SHARE = 0.5  # of a tangent's radius, within which all its segments lie
+SERVED = 0.35  # of that radius, along the real line and below it
+LOSS = 0.5  # of the bits that are wanted, which a ray may lose to cancellation for longer panels
+PANEL = 1.45  # on a ray, in units of how far its tilt may move, which Bernstein's ellipse then nearly uses
+MOST_PANELS = 10**6
 
 
-class Strip:
-    """The members between two, in the order of η. Sums are those of the statistic over the outcomes to come."""
+class Closure(NamedTuple):
+    """What lies beyond the last cut, together with the ray that its leg, of that depth, has from that tilt."""
 
-    def __init__(self, curve: Curve, spectrum: sp.Tuple, low: Member, high: Member) -> None:
-        self.curve, (self.transform, self.branches), self.low, self.high = curve, spectrum, low, high
-        self.steps, self.width = curve.length - curve.given, high.natural - low.natural
-        with precision(20 + int(max(magnitude(low.natural / self.width), 0))):
-            self.tilt = (low.natural + self.width * 0.47).mid().fmpq()  # the very middle is often a removable pole
-        self.total = self._transform(arb(0)).real
-        self.middle = Member(NAN, arb(self.tilt), self.total.log(), NAN)
-        if not (low.natural < self.tilt < high.natural and self.total > 0):
-            raise UnableError("The family could not be followed between the ends of its range.")
-        # M is a mixture of ramps over η. So its transform is at most this over ω².
-        self.ramps = self._height(low).max(self._height(high)) * self.width
-
-    def _transform(self, frequency: arb) -> acb:
-        return acb(ball(evaluate(self.transform.expr, {self.transform.variables[0]: acb(self.tilt, frequency)})))
-
-    def _height(self, best: Member) -> Value:
-        """M over the middle member's density of the outcomes to come, where that member is the estimate."""
-        return self.curve.ratio(best, self.middle, best.mean) * self.curve.mass(self.middle)
-
-    def _sum(self, best: Member) -> Value:
-        return best.mean * fmpq(self.curve.length) - self.curve.mean * self.curve.given
-
-    def _step(self, small: arb) -> tuple[arb, arb]:
-        """Between frequencies, with the error from other periods. There M is within its factor over a wall's likelihood
-        at the far wall."""
-        curve, walls = self.curve, ((self.low, self.high), (self.high, self.low))
-        sides = [(curve.mass(w) * curve.ratio(far, w, far.mean), abs(w.natural - self.tilt)) for w, far in walls]
-        with precision(20):  # special functions cancel, which an exact argument bears best
-            step = min((2 * arb.pi() * gap / (size / small).log().max(1)).mid() for size, gap in sides)
-        return step, sum(size / ((2 * arb.pi() * gap / step).exp() - 1) for size, gap in sides)
-
-    def _rest(self, frequency: arb) -> arb:
-        """The error from all later waves."""
-        wave = largest_wave(self.branches, formula(self.tilt), self.total, frequency)
-        return wave**self.steps * self.ramps / (arb.pi() * frequency)
-
-    def _waves(self, step: arb, count: int) -> list[acb]:
-        """The coefficients of the sum's density. The formula is the transform only if it is analytic on the way."""
-        waiting, unit = [(arb(0), step * count)], step / arb.pi()
-        for _ in range(MOST_BOXES):
-            if not waiting:
-                return [acb(unit / 2), *(self._wave(step * j) ** self.steps * unit for j in range(1, count + 1))]
-            low, high = waiting.pop()
-            if not attempt(self._transform, low.union(high)).is_finite():
-                waiting += [(low, middle := ((low + high) / 2).mid()), (middle, high)]
-        raise UnableError("The family's normalizer could not be continued to complex parameters.")
-
-    def _wave(self, frequency: arb) -> acb:
-        for bits in (ctx.prec << k for k in range(4)):
-            with precision(bits):
-                wave = self._transform(frequency) / self.total
-            if wave.rad() * 2 ** (ctx.prec - GUARD) < 1:
-                return wave
-        raise UnableError("The family's normalizer loses its digits at complex parameters.")
-
-    def excess(self, small: arb, most: int) -> arb:
-        """The normalizer, less the likelihood of the prefix at both walls. An error of `small` will do."""
-        small = small.max(self._rest(self._step(small)[0] * most) / 1024).mid()
-        (step, error), count = self._step(small), max(most // 128, 16)
-        while not (rest := self._rest(step * count)) < small and count < most:
-            count *= 2
-        waves, error, dropped = self._waves(step, count), error + rest, arb(0)
-        while waves[1:] and dropped + (last := abs(waves[-1]) * self.ramps / (step * (len(waves) - 1)) ** 2) < error:
-            dropped += last  # that bound is crude, and the waves themselves are smaller
-            waves.pop()
-        goal = int(max(magnitude(self.curve.mass(self.middle) / error), 0)) + 6
-        outer = self._outer(self.high, waves, step) - self._outer(self.low, waves, step)
-        return self._inner(waves, step, goal) + outer + spread(error + dropped, step)
-
-    def _outer(self, wall: Member, waves: list[acb], step: arb) -> arb:
-        """From a wall's own likelihood, on the side of the strip."""
-        turns, place = ((wave, acb(0, step * j)) for j, wave in enumerate(waves)), self._sum(wall)
-        terms = (wave * (-turn * place).exp() / (turn + self.tilt - wall.natural) for wave, turn in turns)
-        return self._height(wall) * sum(terms, acb(0)).real
-
-    def _inner(self, waves: list[acb], step: arb, goal: int) -> arb:
-        """From M, for the samples with their estimate in the strip."""
-        blocks = [acb_poly(waves[start : start + BLOCK]) for start in range(0, len(waves), BLOCK)]
-        majorant, reach = arb_poly([wave.abs_upper() for wave in waves]), self.high.theta - self.low.theta
-
-        def density(s: Value) -> Value:
-            """In blocks, since Horner's scheme loses up to half a bit at each step."""
-            if is_wide(s) or isinstance(s, acb):
-                return spread(majorant((abs(acb(ball(s)).imag).upper() * step).exp()), ball(s))
-            turn, leap = (acb(0, -s * step * size).exp() for size in (1, BLOCK))
-            return acb_poly([block(turn) for block in blocks])(leap).real
-
-        def integrand(u: Value, exact: bool = False) -> Value:
-            best = self.curve.member(u * reach + self.low.theta)
-            return self._height(best) * density(self._sum(best)) * self.curve.speed(best)
-
-        return Quadrature(goal, step).total([Part(integrand, ZERO, ONE, False)]) * reach * self.curve.length
+    value: arb
+    tilt: arb
+    depth: arb
 
 
-def _cuts(curve: Curve, walls: sp.Tuple, bits: int) -> list[Member]:
-    """From a wall to the other, or on until the prefix is unlikely. A wide strip costs bits, and a narrow one waves."""
-    side = 1 if walls[0] else -1
-    (start, end), room = map(number, curve.ends[::side]), min(6 + curve.length - curve.given, 2 * bits)
-    cuts, step = [curve.member(start)], (abs(start) + 1) * side
-    for _ in range(MOST_STRIPS):
-        last, step = cuts[-1], step * 8
-        for _ in range(200):
-            is_last = all(walls) and not abs(step) * 1.25 < abs(end - last.theta)
-            step = end - last.theta if is_last else min(step, (end - last.theta) * 0.875, key=abs)
-            new = curve.member(end if is_last else (last.theta + step).mid())
-            if (new.natural - last.natural) * (new.mean - last.mean) * curve.length < room:
-                break
-            step *= 0.7
+class Piece:
+    """A tangent of a curve, whose waves are wanted within `small`. The prefix has the likelihood `mass` there."""
+
+    def __init__(self, tangent: Tangent[Tilted], curve: Curve, small: arb) -> None:
+        self.tangent, self.draw, self.small = tangent, (draw := tangent.draw), small
+        self.steps, self.most = curve.length - curve.given, (tangent.rise * SHARE**2).exp()
+        with precision(ctx.prec + draw.large):
+            self.mass, self.excess = curve.mass(draw.member), (curve.mean - draw.mean) * curve.given
+        self.bits = int(max(magnitude(self.mass * self.most / small), 0))
+
+    def precision(self) -> AbstractContextManager[None]:
+        bits = 2 * self.bits + self.draw.large + GUARD
+        return precision(bits + -bits % 32)  # few sizes, so that rules are reused
+
+    def factor(self, shift: arb) -> arb:
+        """The wave of a unit mass at the centre."""
+        return self.mass * self.draw.centred(shift) ** self.steps * (shift * self.excess).exp()
+
+    def slack(self, side: int) -> arb:
+        """How far the tilt can go that way before the waves grow too large."""
+        shift, room, most = self.tangent.step / 4, self.draw.room_towards(side), self.mass * 2 ** (LOSS * self.bits + 8)
+        for factor in 16, 4, 4, 2, 1.4, 1.2:
+            further = (factor * shift).min(room).mid()
+            if self.factor(side * further) * (further * self.tangent.radius * SERVED).exp() < most:
+                shift = further
+        return shift.mid()
+
+    @cached_property
+    def ratio(self) -> tuple[acb_poly, arb]:
+        """M over the member's likelihood, in a sum over its largest size, and the error of that polynomial."""
+        bits = int(self.bits * (1 + LOSS / 2)) + 12
+        poly, error = self.tangent.ratio(self.tangent.centre, self.tangent.radius * SHARE, bits)
+        return acb_poly(poly), error
+
+    def _leg(self, corner: acb) -> "Segment":
+        return Segment(self, acb(corner.real - self.tangent.centre), corner - self.tangent.centre)
+
+    def across(self, start: acb, stop: acb) -> tuple[arb, acb]:
+        """A tilt, and the waves along its ray for a segment below the real line, which fall at least by its depth."""
+        segment = Segment(self, start - self.tangent.centre, stop - self.tangent.centre)
+        below, above, depth = self.slack(-1), self.slack(1), (-start.imag).min(-stop.imag)
+        shift = (above * 0.49 - below * 0.51).mid()  # the very middle is often a removable pole
+        top = ((segment.bound(acb(shift)) / depth / self.small).log() / depth).max(0).upper()
+        value = segment.ray(shift, PANEL * 0.49 * (below + above), arb(0), top, self.small)
+        return self.draw.tilt + shift, value + spread(segment.bound(acb(shift, top)) / depth, value)
+
+    def turn(self, corner: acb, start: arb, stop: arb) -> acb:
+        """The waves between two real tilts, for the leg down to that corner."""
+        return self._leg(corner).integral(acb(start - self.draw.tilt), acb(stop - self.draw.tilt), self.small)
+
+    def closure(self, cut: arb, depth: arb, clearance: arb) -> Closure:
+        """At a cut that exceeds every sum by the clearance. The ray of its leg is at most one wave over that."""
+        with self.precision():
+            shift = ((self.bits + 8) * 0.7 / clearance).mid()
+            error = self._leg(acb(cut, -depth)).bound(acb(shift)) / clearance
+            return Closure(spread(error, shift), self.draw.tilt + shift, depth)
+
+
+class Segment:
+    """The waves of a piece between two sums."""
+
+    def __init__(self, piece: Piece, start: acb, stop: acb) -> None:
+        self.piece, self.unit = piece, piece.tangent.radius * SHARE
+        self.middle, self.half, self.ends = (start + stop) / 2, (stop - start) / 2, (start, stop)
+        if not all(abs(end) < self.unit for end in self.ends):
+            raise UnableError(LOST)
+
+    def _height(self, shift: acb, box: acb) -> arb:
+        """A bound on the wave at a corner of the box, less the factor at its real part."""
+        return 2 * abs(self.half) * self.piece.most * arb.max(*((-shift * end).real for end in self.ends)).exp()
+
+    def bound(self, box: acb) -> arb:
+        """On a box of shifts. The logarithm of this bound is convex, so the corners decide."""
+        sides = ((part.lower(), part.upper()) for part in (box.real, box.imag))
+        (left, right), levels = sides
+        sizes = [self.piece.factor(x) * self._height(acb(x, y), box) for x in (left, right) for y in levels]
+        return max(map(arb.upper, sizes)) if all(map(arb.is_finite, sizes)) else NAN
+
+    @cached_property
+    def _forms(self) -> tuple[int, acb_poly, list[acb_poly], arb]:
+        """For the integral of q(y) exp(λy) from -1 to 1: its series for |λ| up to a limit, and its ends in 1 / λ."""
+        ratio, error = self.piece.ratio
+        poly = ratio(acb_poly([self.middle, self.half]) * (1 / self.unit))
+        limit, degree = poly.degree() // 8 + 4, poly.degree()
+        count = 3 * limit + self.piece.bits + 16
+        powers = arb_poly([fmpq(2 - 2 * (j % 2), j + 1) for j in range(degree + count)])
+        moments = (acb_poly(poly.coeffs()[::-1]) * powers).right_shift(degree)
+        factorials = list(accumulate(range(1, max(count, degree) + 1), mul, initial=arb(1)))
+        series = acb_poly([moments[j] / factorials[j] for j in range(count)])
+        ends = [acb_poly([*map(mul, poly(acb_poly([side, 1])).coeffs(), factorials)]) for side in (-1, 1)]
+        return limit, series, ends, error + 2 * size(poly) * arb(limit) ** count / factorials[count]
+
+    def _inner(self, shift: acb) -> acb:
+        """The integral of M exp(-shift u) over the member's likelihood."""
+        limit, series, ends, error = self._forms
+        if abs(rate := -shift * self.half) < limit:
+            value = series(rate)
         else:
-            break
-        cuts.append(new)
-        if is_last or not all(walls) and curve.mass(new) * 2**bits < max(map(curve.mass, cuts), key=arb.mid):
-            return cuts
-    raise UnableError("The range of the parameter is too wide for this horizon, or singular at an end.")
+            below, above = (part(-1 / rate) for part in ends)
+            value = (above * (grown := rate.exp()) - below / grown) / rate
+        value += spread(2 * error * abs(rate.real).exp(), rate)
+        return value * self.half * (-shift * self.middle).exp()
 
+    def integral(self, start: acb, stop: acb, small: arb, ellipse: int = 3) -> acb:
+        """Of the wave between two shifts, with about that error."""
+        middle, half, panel = (start + stop) / 2, (stop - start) / 2, Panel(-ONE, ONE, False, ellipse=ellipse)
+        least = self.bound(middle + half * arb(0, 1)) * abs(half)
+        if not least.is_finite():
+            raise UnableError(LOST)
+        if least < small or (least := least * self._fading(middle, half)) < small:
+            return spread(2 * least, half)
+        most = self.bound(middle + half * panel.box()) * abs(half)
+        if not most < small * 2 ** (2 * magnitude(least / small) + self.piece.bits + 32):
+            return self.integral(start, middle, small / 2) + self.integral(middle, stop, small / 2)
+        nodes, error = panel.rule(int(magnitude(most / small) / log2(ellipse)) + 2)
+        piece, shifts = self.piece, [middle + half * y for y, _ in nodes]
+        rows = zip(
+            nodes, shifts, piece.draw.waves(shifts, int(magnitude(least * piece.steps / small)) + 2), strict=True
+        )
+        waves = (
+            w * value**piece.steps * (shift * piece.excess).exp() * self._inner(shift) for (_, w), shift, value in rows
+        )
+        return half * piece.mass * sum(waves) + spread(error * most, half)
 
-def _waved(curve: Curve, walls: sp.Tuple, spectrum: sp.Tuple, goal: int) -> arb:
-    """Each strip adds its own normalizer, less the likelihood of the prefix at a wall that it shares."""
-    bits = min(goal, 12 + 6 * (curve.length - curve.given))  # the waves of a short sum fall too slowly for more
-    cuts = _cuts(curve, walls, bits)
-    masses, most = list(map(curve.mass, cuts)), MOST_WAVES >> (len(cuts) - 1).bit_length() // 2
-    small, total = max(masses, key=arb.mid) / 2 ** (bits + 4) / len(cuts), sum(masses)
-    for pair in pairwise(cuts):
-        total += Strip(curve, spectrum, *sorted(pair, key=lambda member: member.natural.mid())).excess(small, most)
-    if all(walls):
-        return total
-    is_beyond = (cuts[-1].mean - curve.mean) * (cuts[-1].mean - cuts[0].mean) > 0
-    return total + curve.rise(cuts[-1], curve.ends[bool(walls[0])]) * UNIT if is_beyond else NAN
+    def _fading(self, middle: acb, half: acb) -> arb:
+        """A bound on the characteristic function's power along a vertical panel. Its slope is at most the deviation,
+        which the mean of a hyperbolic cosine bounds."""
+        piece, tilt, step = self.piece, middle.real.mid(), abs(half).upper()
+        if piece.steps < 16 or not (half.real.is_zero() and middle.real.is_exact()):
+            return arb(1)
+        below, at, above = (piece.draw.centred((tilt + side * step).mid()) for side in (-1, 0, 1))
+        most = abs(piece.draw.waves([middle], 20)[0]) / at + ((below + above) / at - 2).abs_upper().sqrt()
+        return most.upper() ** piece.steps if most < 1 else arb(1)
 
-
-@lru_cache(maxsize=256)
-def _attempts(data: sp.Tuple) -> dict[int, arb]:
-    """The balls so far, by their goals. Each is dear."""
-    return {}
-
-
-def _walled(node: WalledNormalizer, point: Point, exact: bool) -> Value:
-    """A mixture is quicker, where the walls do not matter. So is the value, unless it convolves many carriers."""
-    (value, carrier, symbolic), goal = node.args, min(ctx.prec - GUARD, MOST_BITS)
-    if (whole := filled_in(symbolic, point)) is None:
-        raise UnableError(INEXACT)
-    *data, walls, spectrum = whole
-    is_slower = goal <= FEW_BITS and data[-1] - data[-2] > FEW_CARRIERS and value.has(DensityConvolution)
-    if not is_slower:
-        with suppress(UnableError):
-            best = evaluate(Normalizer(value, carrier, symbolic[:-2]), point, exact)
-            if ball(best).rel_accuracy_bits() >= goal - 3:
-                return best
-    known = _attempts(whole)
-    if not any(bits >= goal or found.rel_accuracy_bits() < bits - 3 for bits, found in known.items()):
-        with precision(3 * goal // 2 + 2 * GUARD + 16):
-            known[goal] = _waved(Curve(sp.Tuple(*data)), walls, spectrum, goal)
-    return evaluate(carrier, point) * max(known.values(), key=arb.rel_accuracy_bits)
-
-
-RULES[WalledNormalizer] = _walled
+    def ray(self, shift: arb, panel: arb, low: arb, high: arb, small: arb) -> acb:
+        """Of the wave over a real shift between two frequencies, in panels up to that length."""
+        if not (count := ((high - low) / panel).upper()) < MOST_PANELS:
+            raise UnableError("This horizon needs too many waves.")
+        self.piece.draw.transform.follow(lambda t: self.piece.draw.tilt + acb(shift, low + (high - low) * t))
+        ellipse, count = max(int(2.6 / max(float(count), 0.1)), 3), max(int(count.ceil().fmpz()), 1)
+        ends = (acb(shift, low + (high - low) / count * j) for j in range(count + 1))
+        return sum((self.integral(*pair, small / count, ellipse) for pair in pairwise(ends)), acb(0))

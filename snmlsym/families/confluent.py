@@ -24,7 +24,7 @@ from snmlsym.exact import (
 )
 from snmlsym.model import Likelihood, Point
 
-MOST_STEPS = 1000  # further ahead, a mixture or plain waves are quicker
+MOST_STEPS = 1000  # further ahead, a mixture or a contour is quicker
 
 
 class Confluent(NamedTuple):

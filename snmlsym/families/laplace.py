@@ -4,7 +4,7 @@ The transform is a function of v, which is the natural parameter for a density a
 determines a signed measure, so any interval of v on which every term converges will do.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import sympy as sp
@@ -18,6 +18,12 @@ from snmlsym.model import Form, Model
 
 MOST_STEPS, MOST_EXPANDED, MOST_LOGARITHMS, MOST_GAMMAS = 1000, 30, 8, 12
 _V, _ZERO, _ONE = sp.Dummy("v", real=True), sp.S.Zero, sp.S.One
+_SERIES: dict[type, Callable[..., sp.Expr]] = {  # each with a positive hypergeometric factor
+    sp.erf: lambda z: 2 * z / sp.sqrt(sp.pi) * sp.hyper([sp.S.Half], [3 * sp.S.Half], -(z**2)),
+    sp.erfi: lambda z: 2 * z / sp.sqrt(sp.pi) * sp.hyper([sp.S.Half], [3 * sp.S.Half], z**2),
+    sp.lowergamma: lambda a, z: z**a / a * sp.hyper([a], [a + 1], -z),
+    sp.besseli: lambda a, z: (z / 2) ** a / sp.gamma(a + 1) * sp.hyper([], [a + 1], z**2 / 4),
+}
 
 
 class Part(NamedTuple):
@@ -28,10 +34,9 @@ class Part(NamedTuple):
     density: sp.Expr
 
 
-def _transform(model: Model, form: Form) -> tuple[sp.Expr, Region]:
+def _transform(model: Model, form: Form, v: sp.Expr) -> tuple[sp.Expr, Region]:
     """exp(A) in v, and the range of that."""
     (theta,), piece = model.theta, model.pieces[0][0]
-    v = normal(sp.exp(form.natural[0]), piece) if model.is_lattice else form.natural[0]
     region = model.known.plus(Variable(_V, *monotone_ends(v, theta, piece)[1:]))
     transform = normal(sp.exp(form.cumulant), piece)
     for root in roots(v - _V, theta, piece):
@@ -42,14 +47,25 @@ def _transform(model: Model, form: Form) -> tuple[sp.Expr, Region]:
     raise UnableError("the cumulant is not known in the natural parameter")
 
 
-def natural_transform(model: Model, form: Form) -> sp.Lambda:
-    """exp(A) as a function of the natural parameter, for a family with a density."""
-    return sp.Lambda(_V, _transform(model, form)[0])
+def natural_transform(model: Model, form: Form, walls: list[sp.Expr]) -> sp.Lambda:
+    """exp(A) as a function of the natural parameter. Where a function has a branch point at a wall, its series shows
+    whether another factor makes up for that."""
+    transform, region = _transform(model, form, form.natural[0])
+
+    def is_branched(part: sp.Basic) -> bool:
+        return part.func in _SERIES and any(is_zero(part.args[-1].xreplace({_V: wall}), model.known) for wall in walls)
+
+    if series := {part: _SERIES[part.func](*part.args) for part in transform.atoms(sp.Function) if is_branched(part)}:
+        names = {part: sp.Dummy(positive=True) for value in series.values() for part in value.atoms(sp.hyper)}
+        plain = normal(transform.xreplace(series).xreplace(names), region)
+        transform = plain.xreplace({name: part for part, name in names.items()})
+    return sp.Lambda(_V, transform)
 
 
 def inverted_power(model: Model, form: Form, steps: int, s: sp.Symbol) -> list[Part]:
     """Parts that may overlap, and add up to the convolution of that many carriers."""
-    (transform, region), invert = _transform(model, form), _of_counts if model.is_lattice else _of_density
+    v = normal(sp.exp(form.natural[0]), model.pieces[0][0]) if model.is_lattice else form.natural[0]
+    (transform, region), invert = _transform(model, form, v), _of_counts if model.is_lattice else _of_density
     factors = [factor for factor in sp.Mul.make_args(transform**steps) if factor.as_base_exp()[0].has(_V)]
     is_one_term = len(factors) < 2 and not any(map(_is_polynomial_in_functions, factors))
     require(steps <= (MOST_STEPS if is_one_term else MOST_EXPANDED), "there are too many steps")

@@ -1,25 +1,22 @@
-"""NML normalizers with digits from a mixture or from waves, where the distribution of the statistic is not found."""
+"""NML normalizers with digits from a mixture or a contour, where the distribution of the statistic is not found."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import CertifiedIntegral, Normalizer, Peak, WalledNormalizer
+from snmlsym.balls import CertifiedIntegral, FourierNormalizer, Normalizer, Peak
 from snmlsym.errors import SnmlsymError, UnableError
 from snmlsym.exact import (
     Region,
     Variable,
-    cases,
     is_infinite,
     is_zero,
     monotone_ends,
     normal,
     require,
     resolved,
-    settled,
 )
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.families.confluent import as_beta
@@ -54,31 +51,34 @@ def by_mixture(found: Likelihood, sample: Sequence[Point], steps: int, region: R
 
 
 def marked(found: Likelihood, value: sp.Expr, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr | None:
-    """The value as a `Normalizer`, with the walls of its family if it has any."""
+    """The value as a `Normalizer`, with what Fourier's inversion needs if that is known."""
     with suppress(UnableError):
-        walls, (carrier, total) = _between_walls(found, bool(sample)), found.summary(sample, region)
-        return WalledNormalizer(value, carrier, found.curve(total, len(sample), steps) + walls)
+        spectrum, (carrier, total) = _spectrum(found, bool(sample)), found.summary(sample, region)
+        return FourierNormalizer(value, carrier, found.curve(total, len(sample), steps) + (spectrum,))
     return found.mixed(value, sample, steps, region)
 
 
-def _between_walls(found: Likelihood, has_prefix: bool) -> sp.Tuple:
-    """The further data of a `WalledNormalizer`. Without a prefix, nothing bounds what lies towards an open end."""
-    assert found.form is not None
-    model, form = found.model, found.form
-    ends = sorted(found.means.ends if found.means else (), key=lambda end: end.upper)
-    walls = [int(end.clamps and not is_infinite(model.space[-1][1 + end.upper])) for end in ends]
-    require(
-        any(walls) and (has_prefix or all(walls)) and not form.cumulant.has(sp.Sum, sp.Integral), "there is no wall"
+def _spectrum(found: Likelihood, has_prefix: bool) -> sp.Tuple:
+    """The further datum of a `FourierNormalizer`. Without a prefix, nothing bounds what lies towards an open end."""
+    model, form, means = found.model, found.form, found.means
+    if not (form and means and len(means.ends) == 2 and len(model.spaces) == 1) or form.cumulant.has(
+        sp.Sum, sp.Integral
+    ):
+        raise UnableError("the transform has no formula")
+    ordered = [(model.space[-1][1 + end.upper], end) for end in sorted(means.ends, key=lambda end: end.side)]
+    ends = [
+        (theta, end.natural, int(end.clamps and not (is_infinite(theta) or is_infinite(end.natural))))
+        for theta, end in ordered
+    ]
+    require(has_prefix or all(is_wall for *_, is_wall in ends), "an end is open")
+    cells = []
+    if all(len(cell) == 1 and (cell[0].is_point or not cell[0].integer) for cell in model.supports):
+        for cell in model.supports:
+            parts = (resolved(part, model.known.plus(*cell)) for part in (form.carrier, *form.statistic))
+            cells.append((sp.Lambda(INDEX, sp.Tuple(*parts).xreplace({model.x[0]: INDEX})), *cell[0][1:3]))
+    return sp.Tuple(
+        natural_transform(model, form, [eta for _, eta, is_wall in ends if is_wall]), tuple(ends), tuple(cells)
     )
-    branches = []
-    for cell in (cell for cell in model.supports if len(cell) == cell.dimension == 1):
-        carrier, statistic = (resolved(part, model.known.plus(*cell)) for part in (form.carrier, *form.statistic))
-        curve = sp.Lambda(INDEX, sp.Tuple(carrier, statistic).xreplace({model.x[0]: INDEX}))
-        with suppress(UnableError):
-            pieces = cases(partial(settled, statistic.diff(*model.x)), model.known.plus(*cell), model.x)
-            branches += [(curve, *piece[-1][1:3]) for piece, side in pieces if side]
-    require(bool(branches), "the waves would not fall")
-    return sp.Tuple(tuple(walls), (natural_transform(model, form), tuple(branches)))
 
 
 def _profile(

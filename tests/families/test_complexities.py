@@ -6,19 +6,12 @@ The expected digits come from mpmath: convolutions term by term, and bisection o
 import mpmath
 import pytest
 import sympy as sp
-from flint import arb
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from snmlsym import NML, Bayes, Family, enclose, shtarkov
-from snmlsym.balls import CertifiedSum, LowerGamma, WalledNormalizer, precision
-from snmlsym.balls.decay import largest_wave
+from snmlsym import Bayes, Family, enclose, shtarkov
+from snmlsym.balls import CertifiedSum, LowerGamma
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region
-from snmlsym.families.mixed import by_mixture
 
 R, LINE, POSITIVE, UNIT, COUNTS = sp.Rational, "(-oo, oo)", "(0, oo)", "(0, 1)", "0..oo"
-VON_MISES = "exp(t*cos(x))/(2*pi*besseli(0, t))", {"x": "(-pi, pi)"}
 HURDLE = "Piecewise((w, Eq(x, 0)), ((1 - w)*t^x/x!/(exp(t) - 1), True))", {"x": COUNTS}, {"w": UNIT, "t": "(0, 3]"}
 INFLATED = "Piecewise((w + (1 - w)*exp(-t), Eq(x, 0)), ((1 - w)*exp(-t)*t^x/x!, True))", {"x": COUNTS}
 
@@ -103,40 +96,6 @@ def test_incomplete_integrals_at_half_orders(a, b):
         close(LowerGamma(a, R(7, 4)), mpmath.gammainc(a, 0, 1.75))
     with pytest.raises(UnableError, match="half an integer"):
         enclose(sp.betainc(R(1, 3), b, 0, R(1, 2)))
-
-
-def test_waves_against_a_fourier_integral():
-    """The density of the estimate and the chances of the two walls, each by inverting the characteristic function."""
-    value = shtarkov(Family(*VON_MISES, {"t": "[0, 5]"}), 40)
-    for method in value, *value.atoms(WalledNormalizer):
-        close(method, "5.79521750385719559656689")
-
-
-@settings(max_examples=4, deadline=None, derandomize=True, database=None)
-@given(st.integers(1, 20), st.integers(1, 30), st.lists(st.integers(1, 9), max_size=3), st.integers(2, 60))
-def test_waves_hold_the_value_that_the_gamma_distribution_gives(low, width, quarters, steps):
-    rates = Family("t*exp(-t*x)", {"x": POSITIVE}, {"t": sp.Interval(R(low, 4), R(low + width, 4))})
-    prefix = [R(quarter, 4) for quarter in quarters]
-    waved = by_mixture(rates._likelihood, [(x,) for x in prefix], steps, Region())
-    with precision(120):
-        assert enclose(waved, min(steps + 1, 14)).overlaps(enclose(shtarkov(rates, len(prefix) + steps, prefix), 16))
-
-
-@pytest.mark.parametrize("start", [0, 10**24 + R(1, 3), -(10**24) - R(1, 3)])
-def test_the_bound_on_waves_takes_no_mass_from_outside_the_support(start):
-    """The exponential distribution's characteristic function has the size 1 / sqrt(1 + ω²)."""
-    x = sp.Symbol("x", real=True)
-    branch = sp.Tuple(sp.Lambda(x, (1, x - start)), start, sp.oo)
-    assert largest_wave(sp.Tuple(branch), sp.S.NegativeOne, arb(1), arb(100)) > 1 / arb(10001).sqrt()
-
-
-def test_waves_with_one_wall_make_a_prediction():
-    """Two orders of a sample have one joint at the horizon, and the prediction is the ratio of two normalizers."""
-    strategy = NML(Family("exp(-t*cosh(x))/(2*besselk(0, t))", {"x": LINE}, {"t": "[1/2, oo)"}), horizon=25)
-    prediction = strategy.predict(given=[1, 2])
-    with precision(80):
-        value = enclose(prediction.subs(*prediction.free_symbols, R(1, 2)), 5)
-        assert value.overlaps(enclose(strategy.prob([R(1, 2)], given=[2, 1]), 5))
 
 
 @pytest.mark.parametrize(

@@ -119,9 +119,6 @@ def test_a_mixture_needs_the_estimate_to_stay_off_an_end():
     assert enclose(shtarkov(family("von mises"), 5, [0, 0.5, 0.5]), 8).overlaps(
         enclose(shtarkov(free, 5, [0, 0.5, 0.5]), 8)
     )
-    lopsided = Family("2*sqrt(t/pi)*exp(-t*x^2)/(erf(sqrt(t)) + erf(2*sqrt(t)))", {"x": "(-1, 2)"}, {"t": POSITIVE})
-    with pytest.raises(UnableError, match="singular at an end"):  # which waves cannot start from either
-        enclose(shtarkov(lopsided, 3, given=[0.7]), 8)
 
 
 @pytest.mark.parametrize("copies", [R(3, 2), 0, sp.pi])

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import acb, arb
 
 from snmlsym import SNML, Bayes, Family, enclose, shtarkov, verify
-from snmlsym.balls import WalledNormalizer, precision
+from snmlsym.balls import FourierNormalizer, precision
 from snmlsym.balls.cumulants import Cumulant
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.posteriors import OpenEnd, Wall
@@ -176,9 +176,9 @@ def test_a_truncated_family_whose_estimate_reaches_a_wall(term, low, high, carri
     assert abs(mpmath.mpf(value.mid().str(25, radius=False)) / expected - 1) < 1e-20
 
 
-def test_two_steps_by_the_statistic_lie_in_the_ball_of_the_waves():
+def test_two_steps_by_the_statistic_lie_in_the_ball_of_the_contour():
     value = shtarkov(typed("exp(-t*x^2)", "(1, 2)", "[1, 2]"), 3)
-    (node,) = value.atoms(WalledNormalizer)
+    (node,) = value.atoms(FourierNormalizer)
     assert enclose(node, 4).overlaps(enclose(node.args[0], 22))
 
 

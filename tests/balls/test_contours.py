@@ -1,0 +1,99 @@
+"""NML normalizers by Fourier's inversion along a contour."""
+
+import mpmath
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snmlsym import NML, Family, enclose, shtarkov
+from snmlsym.balls import FourierNormalizer, precision
+from snmlsym.balls.contours import Contour
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region
+from snmlsym.families.mixed import by_mixture
+
+R, LINE, POSITIVE = sp.Rational, "(-oo, oo)", "(0, oo)"
+HYPERBOLA = "exp(-t*cosh(x))/(2*besselk(0, t))", LINE
+LOGISTIC = "sin(pi*t)/(pi*t)*exp(t*x - x)/(1 + exp(-x))^2", LINE
+LOPSIDED = "2*sqrt(t/pi)*exp(-t*x^2)/(erf(sqrt(t)) + erf(2*sqrt(t)))", "(-1, 2)"
+SELECTED = "sqrt(2/pi)*exp(-(x - t)^2/2)/(erfc((1 - t)/sqrt(2)) + erfc((1 + t)/sqrt(2)))", "(-oo, -1) U (1, oo)"
+WAITING, GAUSSIAN = ("t*exp(-t*x)", POSITIVE), ("exp(-(x - t)^2/2)/sqrt(2*pi)", LINE)
+
+
+def family(declared, members):
+    return Family(declared[0], {"x": declared[1]}, {"t": members})
+
+
+def close(value, expected, digits):
+    with mpmath.workdps(40):
+        assert abs(mpmath.mpf(enclose(value, digits + 1).mid()) / mpmath.mpf(expected) - 1) < 10.0**-digits
+
+
+def check_against_the_sums_distribution(members, prefix, steps, bits):
+    value = by_mixture(members._likelihood, [(sp.S(x),) for x in prefix], steps, Region())
+    ((_, carrier, data),) = (node.args for node in value.atoms(FourierNormalizer))
+    with precision(2 * bits + 64):
+        found = Contour(data, bits).normalizer()
+        assert found.rel_accuracy_bits() >= bits - 3
+        assert found.overlaps(enclose(shtarkov(members, len(prefix) + steps, prefix) / carrier, bits // 3 + 5))
+
+
+@pytest.mark.parametrize(
+    ("declared", "members", "prefix", "expected", "digits"),
+    [
+        (HYPERBOLA, "[1/2, 2]", [], "1.44315402539867127268559785256", 12),
+        (LOGISTIC, "[-1/2, 1/2]", [], "2.09503341313806238752082556093", 25),
+        (LOPSIDED, POSITIVE, [0.7], "0.552843115836839444156144220016", 12),
+        (SELECTED, LINE, [2], "0.925225354375080449258913686883", 12),
+    ],
+    ids=["Bessel", "logistic", "a root at the wall", "two intervals"],
+)
+def test_two_steps(declared, members, prefix, expected, digits):
+    """From mpmath's `quad` over the sum, with the score's root inside. The sum's density is an elliptic integral, a
+    rational function of exp(s), an angle, and a sum of error functions."""
+    close(shtarkov(family(declared, members), len(prefix) + 2, prefix), expected, digits)
+
+
+def test_forty_steps_against_a_fourier_integral():
+    """The density of the estimate and the chances of the two walls, each by inverting the characteristic function."""
+    value = shtarkov(family(("exp(t*cos(x))/(2*pi*besseli(0, t))", "(-pi, pi)"), "[0, 5]"), 40)
+    for method in value, *value.atoms(FourierNormalizer):
+        close(method, "5.79521750385719559656689", 22)
+
+
+@settings(max_examples=4, deadline=None, derandomize=True, database=None)
+@given(st.integers(1, 20), st.integers(1, 30), st.lists(st.integers(1, 9), max_size=3), st.integers(2, 60))
+def test_a_bounded_rate(low, width, quarters, steps):
+    rates = family(WAITING, sp.Interval(R(low, 4), R(low + width, 4)))
+    check_against_the_sums_distribution(rates, [R(quarter, 4) for quarter in quarters], steps, 40)
+
+
+@pytest.mark.parametrize(
+    ("declared", "members", "prefix", "steps"),
+    [
+        (WAITING, "[1, 1000]", [], 5),
+        (WAITING, POSITIVE, [1, 2, 3], 2),
+        (GAUSSIAN, "[1000, 1001]", [], 2),
+        (GAUSSIAN, "[0, oo)", [-1], 2),
+        (GAUSSIAN, "[0, 1/10]", [], 10**6),
+        (("t*exp(t*x)/(exp(t) - 1)", "(0, 1)"), LINE, [R(1, 4), R(1, 2)], 2),
+    ],
+    ids=["narrow member", "power tail", "far from 0", "prefix on the wall", "a million steps", "removable pole"],
+)
+def test_hard_ranges(declared, members, prefix, steps):
+    check_against_the_sums_distribution(family(declared, members), prefix, steps, 30)
+
+
+def test_one_wall_makes_a_prediction():
+    """Two orders of a sample have one joint at the horizon, and the prediction is the ratio of two normalizers."""
+    strategy = NML(family(HYPERBOLA, "[1/2, oo)"), horizon=25)
+    prediction = strategy.predict(given=[1, 2])
+    with precision(80):
+        value = enclose(prediction.subs(*prediction.free_symbols, R(1, 2)), 5)
+        assert value.overlaps(enclose(strategy.prob([R(1, 2)], given=[2, 1]), 5))
+
+
+def test_a_horizon_past_the_limit_is_refused():
+    with pytest.raises(UnableError, match="horizon"):
+        enclose(shtarkov(family(LOGISTIC, "[-1/2, 1/2]"), 10**9), 5)
