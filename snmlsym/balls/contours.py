@@ -15,7 +15,7 @@ from flint import acb, arb, ctx
 from ..errors import UnableError
 from .curves import Curve, Member, number
 from .mixtures import FEW_BITS, INEXACT, filled_in, is_mixed
-from .nodes import FourierNormalizer, Normalizer
+from .nodes import CountConvolution, DensityConvolution, FourierNormalizer, GumbelConvolution, Normalizer
 from .programs import RULES, Point, evaluate
 from .quadrature import GUARD, magnitude
 from .tangents import Tangent, tangents
@@ -132,7 +132,8 @@ def _inverted(data: sp.Tuple, goal: int) -> arb:
 
 
 def _fourier(node: FourierNormalizer, point: Point, exact: bool) -> Value:
-    """The better of a contour and a plain `Normalizer`. For a few digits its mixture is the quicker."""
+    """The better of a contour and a plain `Normalizer`. That is the quicker by a mixture for a few digits, and by
+    its value unless that has to convolve densities over all sums."""
     (value, carrier, symbolic), goal = node.args, min(ctx.prec - GUARD, MOST_BITS)
     if (data := filled_in(symbolic, point)) is None:
         raise UnableError(INEXACT)
@@ -140,7 +141,8 @@ def _fourier(node: FourierNormalizer, point: Point, exact: bool) -> Value:
         lambda: evaluate(carrier, point) * _inverted(data, goal),
         lambda: ball(evaluate(Normalizer(value, carrier, symbolic[:-1]), point, exact)),
     ]
-    is_quick = goal <= FEW_BITS and is_mixed(sp.Tuple(*data[:-1]), goal)
+    is_quick = value.has(CountConvolution, GumbelConvolution) or (value.has(DensityConvolution) and not data[-3])
+    is_quick = is_quick or (goal <= FEW_BITS and is_mixed(sp.Tuple(*data[:-1]), goal))
     balls, obstacles = [], []
     for method in methods[:: -1 if is_quick else 1]:
         try:

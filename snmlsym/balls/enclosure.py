@@ -62,10 +62,8 @@ def _limits(expr: sp.Expr) -> tuple[int, int]:
     """The most digits, and the most bits of cancellation, by how costly the expression is."""
     if expr.has(DensityConvolution):
         return 60, 40
-    if expr.has(LogTransform):
-        return 300, 300
-    if expr.has(*_COSTLY):
-        return 2000, 300
+    if expr.has(LogTransform, *_COSTLY):
+        return 300 if expr.has(LogTransform) else 2000, 300
     is_elementary = all(isinstance(f, sp.exp | sp.log) for f in expr.atoms(sp.Function, sp.CRootOf))
     return (10**6, 2**19) if is_elementary else (10**4, 2**12)
 

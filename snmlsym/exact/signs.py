@@ -103,6 +103,7 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
     yield _by_taylor(expr, region, effort)
     yield _by_argument(expr, region, effort)
     yield _by_means(expr, region)
+    yield _by_logarithms(expr, region, effort)
     if expr.has(sp.Function) and _moving_size(expr) > 3 * MOST_SLOPE_SIZE and not expr.is_polynomial():
         return
     order = {symbol: index for index, symbol in enumerate(region.symbols)}
@@ -313,6 +314,17 @@ def _by_means(expr: sp.Expr, region: Region) -> Signs:
             return ANY
         shares.update({one: shares[one] - need for one in pair})
     return POSITIVE if any(shares.values()) and _all_positive(shares, region) else ANY
+
+
+def _by_logarithms(expr: sp.Expr, region: Region, effort: int) -> Signs:
+    """Two products of powers with moving exponents are in the order of their logarithms."""
+    moving = [part for part in expr.atoms(sp.Pow, sp.exp) if symbols_of(part.exp)]
+    if not (effort and len(expr.args) == 2 and len(moving) > 1):
+        return ANY
+    terms = {_by_parts(term, region, 0): term for term in expr.args}
+    if terms.keys() != {POSITIVE, NEGATIVE}:
+        return ANY
+    return sign(forms.normal(sp.log(terms[POSITIVE]) - sp.log(-terms[NEGATIVE]), region), region, effort - 1)
 
 
 def _by_argument(expr: sp.Expr, region: Region, effort: int) -> Signs:

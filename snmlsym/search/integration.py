@@ -36,7 +36,7 @@ from snmlsym.exact.regions import derivative
 from snmlsym.model import fresh, planned
 from snmlsym.model.declare import real
 from snmlsym.search.primitives import antiderivatives, by_parts, reduction
-from snmlsym.search.series import series_lemmas
+from snmlsym.search.series import series_lemmas, telescopes
 from snmlsym.search.substitutions import candidates, integral_lemmas
 from snmlsym.search.tidying import shortest
 from snmlsym.search.transforms import tilts, transforms
@@ -98,6 +98,7 @@ def _direct(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints) -> I
         yield ("each",)
     if variable.integer:
         yield from series_lemmas(integrand, x, region)
+        yield from telescopes(integrand, x)
         yield ("each",)
     else:
         yield from integral_lemmas(integrand, x, region, hints, special=False)

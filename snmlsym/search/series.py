@@ -38,6 +38,14 @@ def series_lemmas(summand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Me
                         yield "lemma", name, index, tuple(({b: rate} | values)[key] for key in lemma.parameters)
 
 
+def telescopes(summand: sp.Expr, x: sp.Symbol) -> Iterator[Method]:
+    """A discretized distribution is typed as a difference of two values of its distribution or survival function."""
+    for factor in sp.Mul.make_args(summand):
+        if factor.is_Add and len(factor.args) == 2 and x in symbols_of(factor):
+            for term in factor.args:
+                yield "antiderivative", -term * summand / factor
+
+
 class _Term:
     """A summand as a product of powers, with the linear functions of x that are their bases or arguments."""
 

@@ -20,7 +20,7 @@ from snmlsym.search.integration import first_step, is_nested, partial_plan
 from snmlsym.search.points import beside, between_members, near_cuts, outcomes, within_members
 
 SHOWN_DIGITS, COSTLY_DIGITS = 6, 3  # the second is for an estimate that has no formula, and for double integrals
-MOST_PLANS, MOST_GROWTH = 12, 20
+MOST_PLANS, MOST_GROWTH, MOST_RANKED = 12, 20, 200
 _FAR = sp.Integer(49)
 
 
@@ -189,7 +189,16 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
         aimed += [(prefix, *pair) for pair in pairwise(points) if all(found.model.contains(p, Region()) for p in pair)]
     if not found.envelope:
         aimed += [(prefix, *pair) for pair in pairwise(between_members(found.model))]
-    return [*_around_pivot(found, given or ()), *plain[:1], *aimed, *plain[1:]]
+    late = _around_pivot(found, _past_extremes(found, prefix)) if given is None else ()
+    return [*_around_pivot(found, given or ()), *plain[:1], *aimed, *plain[1:], *late]
+
+
+def _past_extremes(found: Likelihood, prefix: Sample) -> Sample:
+    """The prefix with enough further outcomes that a quantile near 0 or 1 is no longer the least or the largest."""
+    if not (prefix and found.pivot and len(found.pivot.masses) == 2):
+        return ()
+    length = min(int(1 / min(found.pivot.masses.values())), MOST_RANKED)
+    return (*prefix, *beside(found.model, prefix[0], range(1, length - len(prefix) + 1), length))
 
 
 def _around_pivot(found: Likelihood, given: Sample) -> Iterator[tuple[Sample, Point, Point]]:

@@ -189,3 +189,17 @@ def test_a_negative_term_between_two_squares(text, is_positive):
     a, b = sp.symbols("a b", real=True)
     found = sign(sp.sympify(text, {"a": a, "b": b}), Region(Variable(symbol, sp.S.Zero) for symbol in (a, b)))
     assert found == {1} if is_positive else -1 in found
+
+
+@pytest.mark.parametrize(
+    ("difference", "lo", "expected"),
+    [
+        (x**-y - (x + 1) ** -y, 0, {1}),
+        (8 * 9 ** (y + 1) - 9 * 8 ** (y + 1), 0, {1}),
+        (sp.exp(y / (x + 1)) - sp.exp(y / x), 0, {-1}),
+        (x**y - (2 * x**2) ** y, 0, {-1, 0, 1}),
+        (x**y - (x**2) ** y, 1, {-1}),
+    ],
+)
+def test_the_sign_of_a_difference_of_powers(difference, lo, expected):
+    assert sign(difference, Region([Variable(y, sp.S.Zero, oo), Variable(x, sp.S(lo), oo)])) == expected

@@ -110,3 +110,11 @@ def test_a_witness_goes_on_until_the_estimate_leaves_its_wall(initials):
     report = verify(Family(*LAPLACE, {"t": "[0, 1]"}), given=range(3, 10))
     assert initials(report) == "rrirrr"
     assert report["a"].witness.prefix[:7] == tuple(range(3, 10)) and len(report["a"].witness.prefix) > 12
+
+
+@pytest.mark.parametrize("level", ["9/10", "1/20"])
+def test_an_extreme_quantile_is_refuted(level):
+    """After a short prefix the estimate is the largest or the least outcome, as if the support moved."""
+    loss = f"Max({level}*(x - t), (1 - {level})*(t - x))"
+    report = verify(Family(f"{level}*(1 - {level})*exp(-{loss})", {"x": LINE}, {"t": LINE}), timeout=None)
+    assert {report[statement].status for statement in "abdef"} == {"refuted"}

@@ -206,3 +206,11 @@ def test_members_that_close_in_on_an_end_have_no_normalizer(term, support, given
 def test_a_sample_whose_mean_is_that_of_the_wall(assert_close):
     best = typed("exp(t*x - x^4)", "(-1, 1)", PLUS).max_likelihood([0])
     assert_close(pickle.loads(pickle.dumps(best)), 1 / mpmath.quad(lambda x: mpmath.exp(-(x**4)), [-1, 1]))
+
+
+def test_a_difference_of_likelihoods_that_cancels_to_forty_digits():
+    """Near the mean 0, log M is x² / (2 variance). The carrier adds x⁴, which is smaller still."""
+    family, x = typed("exp(t*x - x^4)", "(-1, 1)", PLUS), sp.Rational(1, 10**20)
+    mass, square = (mpmath.quad(lambda u, k=k: u**k * mpmath.exp(-(u**4)), [0, 1]) for k in (0, 2))
+    value = enclose(family.max_likelihood([x]) / family.max_likelihood([0]) - 1, 10)
+    assert float(value) * 1e40 == pytest.approx(float(mass / square / 2), rel=1e-9)

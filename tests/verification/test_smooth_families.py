@@ -9,7 +9,7 @@ import pytest
 import sympy as sp
 
 from snmlsym import Family, check, enclose, verify
-from snmlsym.errors import CheckError
+from snmlsym.errors import CheckError, InputError
 from snmlsym.search.analysis import basics, extended, irregularities
 from snmlsym.search.drifts import with_limits
 from snmlsym.search.members import smooth_members
@@ -269,3 +269,10 @@ def test_finitely_many_outcomes_have_a_carrier():
 def test_a_contaminated_gaussian():
     family = Family("(1 - t)*exp(-x^2/2)/sqrt(2*pi) + t/(pi*(1 + x^2))", {x: R}, {t: U})
     assert all(map(limits(family).get, "abdef"))
+
+
+def test_a_discretized_distribution_telescopes():
+    weibull = verify(Family("t^(x^2) - t^((x + 1)^2)", {x: COUNTS}, {t: U}), timeout=None)
+    assert {weibull[label].status for label in "abdef"} == {"refuted"}
+    with pytest.raises(InputError, match="Divide it by 1 - exp"):
+        verify(Family("exp(-t/(x + 1)) - exp(-t/x)", {x: "1..oo"}, {t: P}))
