@@ -21,7 +21,7 @@ from .quadrature import GUARD, magnitude
 from .tangents import Tangent, tangents
 from .transforms import Tilted, Transform
 from .values import UNIT, Value, ball
-from .walls import Wall
+from .walls import LatticeWall, Wall
 from .waves import SERVED, Closure, Piece
 from .working import precision
 
@@ -34,12 +34,12 @@ class Contour:
     """The data of a `FourierNormalizer`. Sums are those of all outcomes, and a side is -1 or 1 as η falls or rises."""
 
     def __init__(self, data: sp.Tuple, goal: int) -> None:
-        *line, (formula, ends, self.cells) = data
+        *line, (formula, ends, self.cells, lattice) = data
         self.curve, self.goal = (curve := Curve(sp.Tuple(*line))), goal
         self.ends, naturals, walls = (dict(zip((-1, 1), part, strict=True)) for part in zip(*ends, strict=True))
         if curve.length > (MOST_LENGTH if all(walls.values()) else min(MOST_GROWTH * curve.given, MOST_LENGTH)):
             raise UnableError("The horizon is too far ahead. Use a nearer one, or give more outcomes.")
-        self.transform = Transform(formula, naturals)
+        self.transform, self.lattice = Transform(formula, naturals), list(map(number, lattice))
         # The family's own parameter may be singular at a wall, as a root is. η never is.
         cumulant = sp.Lambda(formula.variables, (*formula.variables, sp.log(formula.expr), 0, 0))
         natural = Curve(sp.Tuple(cumulant, tuple(naturals.values()), *line[2:]))
@@ -67,17 +67,17 @@ class Contour:
     def _outward(self, side: int) -> tuple[list[Piece], list[arb], Closure]:
         """The pieces with their outer cuts, as far as a wall, beyond all sums, or to where a wall would not matter."""
         first, wall = self.first, self.walls.get(side)
-        start, stop = (
-            first.centre + side * (room := first.radius * SERVED),
-            wall.centre if wall else side * arb.pos_inf(),
-        )
+        start = first.centre + side * (room := first.radius * SERVED)
+        stop = wall.centre if wall else side * arb.pos_inf()
         pieces, cuts = list[Piece](), list[arb]()
         for tangent, cut in chain([(first, start)], tangents(self._near, start, stop, SERVED, room * 0.75)):
             pieces.append(piece := Piece(tangent, self.curve, self.small))
             depth, left = (tangent.radius * SERVED).lower(), piece.mass * tangent.rise.min(1) / self.small
             if wall and not (stop - cut) * side > 0:
                 last, natural = Piece(wall, self.curve, self.small), self.transform.exact_ends[side]
-                return pieces, [*cuts, stop], Wall(last, depth).closure(side, natural, self.cells)
+                if self.lattice and (moved := LatticeWall(last, depth, *self.lattice)).is_clear:
+                    return [*pieces, last], [*cuts, stop, stop + moved.offset], moved.closure(side)
+                return pieces, [*cuts, stop], Wall(last, depth, natural, self.cells).closure(side)
             if (clearance := self._clearance(cut, side)) > depth / 2:
                 return pieces, [*cuts, cut], piece.closure(cut, depth, side * clearance)
             if left < 16 and (tangent.draw.mean - self.curve.mean) * side > 0:

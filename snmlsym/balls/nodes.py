@@ -218,10 +218,11 @@ class Normalizer(_Vouched, _Real):
 
 
 class FourierNormalizer(Normalizer):
-    """The same with no extra, maybe with no prefix, and with one more datum: `(Lambda(η, exp(A)), ends, cells)`.
+    """The same with no extra, maybe with no prefix, and with the datum `(Lambda(η, exp(A)), ends, cells, lattice)`.
 
     The ends are `(θ, η, is_wall)` in the order of η. At a wall the estimate of every sample beyond it stays. The cells
     are `(Lambda(x, (h, T)), low, high)`, on intervals and points that make up the support; or there are none.
+    A lattice `(origin, span)` holds the sum of every whole sample; or it is empty.
     """
 
 

@@ -102,6 +102,7 @@ class Segment:
     def __init__(self, piece: Piece, start: acb, stop: acb) -> None:
         self.piece, self.unit = piece, piece.tangent.radius * SHARE
         self.middle, self.half, self.ends = (start + stop) / 2, (stop - start) / 2, (start, stop)
+        self._short: dict[int, list[acb_poly]] = {}
         if not all(abs(end) < self.unit for end in self.ends):
             raise UnableError(LOST)
 
@@ -130,15 +131,28 @@ class Segment:
         ends = [acb_poly([*map(mul, poly(acb_poly([side, 1])).coeffs(), factorials)]) for side in (-1, 1)]
         return limit, series, ends, error + 2 * size(poly) * arb(limit) ** count / factorials[count]
 
+    def _shortened(self, octave: int) -> list[acb_poly]:
+        """The ends without the last terms, which add up to less than the error for |λ| from 2**octave on."""
+        *_, ends, error = self._forms
+        rows = [part.coeffs() for part in ends]
+        for row in rows:
+            rest = arb(0)
+            while row and (rest := rest + abs(row[-1]) / arb(2) ** (octave * (len(row) - 1))) < error:
+                row.pop()
+        return list(map(acb_poly, rows))
+
     def _inner(self, shift: acb) -> acb:
         """The integral of M exp(-shift u) over the member's likelihood."""
-        limit, series, ends, error = self._forms
-        if abs(rate := -shift * self.half) < limit:
+        limit, series, _, error = self._forms
+        if (speed := abs(rate := -shift * self.half)) < limit:
             value = series(rate)
+        elif speed > 1:
+            inverse, octave = -1 / rate, speed.lower().floor().fmpz().bit_length() - 1
+            below, above = self._short.get(octave) or self._short.setdefault(octave, self._shortened(octave))
+            value = (below(inverse) / (grown := rate.exp()) - above(inverse) * grown) * inverse
         else:
-            below, above = (part(-1 / rate) for part in ends)
-            value = (above * (grown := rate.exp()) - below / grown) / rate
-        value += spread(2 * error * abs(rate.real).exp(), rate)
+            return acb(NAN)
+        value += spread(4 * error * abs(rate.real).exp(), rate)
         return value * self.half * (-shift * self.middle).exp()
 
     def integral(self, start: acb, stop: acb, small: arb, ellipse: int = 3) -> acb:

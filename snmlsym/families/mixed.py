@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
 import sympy as sp
 
@@ -54,6 +55,7 @@ def marked(found: Likelihood, value: sp.Expr, sample: Sequence[Point], steps: in
     """The value as a `Normalizer`, with what Fourier's inversion needs if that is known."""
     with suppress(UnableError):
         spectrum, (carrier, total) = _spectrum(found, bool(sample)), found.summary(sample, region)
+        spectrum += (_lattice(found, total[0], steps),)
         return FourierNormalizer(value, carrier, found.curve(total, len(sample), steps) + (spectrum,))
     return found.mixed(value, sample, steps, region)
 
@@ -61,9 +63,7 @@ def marked(found: Likelihood, value: sp.Expr, sample: Sequence[Point], steps: in
 def _spectrum(found: Likelihood, has_prefix: bool) -> sp.Tuple:
     """The further datum of a `FourierNormalizer`. Without a prefix, nothing bounds what lies towards an open end."""
     model, form, means = found.model, found.form, found.means
-    if not (form and means and len(means.ends) == 2 and len(model.spaces) == 1) or form.cumulant.has(
-        sp.Sum, sp.Integral
-    ):
+    if not (form and means and len(means.ends) == 2 and len(model.spaces) == 1) or form.cumulant.has(sp.Integral):
         raise UnableError("the transform has no formula")
     ordered = [(model.space[-1][1 + end.upper], end) for end in sorted(means.ends, key=lambda end: end.side)]
     ends = [
@@ -79,6 +79,20 @@ def _spectrum(found: Likelihood, has_prefix: bool) -> sp.Tuple:
     return sp.Tuple(
         natural_transform(model, form, [eta for _, eta, is_wall in ends if is_wall]), tuple(ends), tuple(cells)
     )
+
+
+def _lattice(found: Likelihood, before: sp.Expr, steps: int) -> sp.Tuple:
+    """An origin and a span for the sums of all outcomes, if the statistic is a polynomial in counts."""
+    assert found.form
+    model, origins, strides = found.model, [], []
+    for cell in model.supports:
+        statistic = cell.pin(resolved(found.form.statistic[0], model.known.plus(*cell)))
+        if not model.is_lattice or (poly := statistic.as_poly(*model.x)) is None:
+            return sp.Tuple()
+        origins.append(origin := poly.coeff_monomial(1))
+        strides += [origin - origins[0], *(poly - origin).coeffs()]
+    is_rational = all(stride.is_Rational for stride in strides) and any(strides)
+    return sp.Tuple(before + steps * origins[0], abs(reduce(sp.Rational.gcd, strides))) if is_rational else sp.Tuple()
 
 
 def _profile(

@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Peak
+from snmlsym.balls import CountConvolution, DensityConvolution, GumbelConvolution, Normalizer, Peak, has_nested_ranges
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Unsettled, Variable, cases, limit, normal, remembered, require, symbols_of
 from snmlsym.exact.large import substituted
@@ -74,7 +74,10 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
     if steps in range(most + 1):
         value = _nested(found, sample, int(steps), region)
         is_hard = value.has(Peak) and value.has(sp.Integral)  # a wall held the estimate for one step only
-        return (is_hard and by_mixture(found, sample, int(steps), region)) or value
+        if is_hard:
+            return by_mixture(found, sample, int(steps), region) or value
+        is_plain = isinstance(value, Normalizer) or not has_nested_ranges(value)
+        return value if is_plain else marked(found, value, sample, int(steps), region) or value
     if steps.is_Integer and (value := by_mixture(found, sample, int(steps), region)):
         return value
     if not steps.is_Integer:

@@ -1,5 +1,8 @@
 """NML normalizers by Fourier's inversion along a contour."""
 
+from collections import Counter
+from itertools import product
+
 import mpmath
 import pytest
 import sympy as sp
@@ -83,6 +86,49 @@ def test_a_bounded_rate(low, width, quarters, steps):
 )
 def test_hard_ranges(declared, members, prefix, steps):
     check_against_the_sums_distribution(family(declared, members), prefix, steps, 30)
+
+
+@settings(max_examples=6, deadline=None, derandomize=True, database=None)
+@given(st.integers(1, 12), st.integers(1, 12), st.lists(st.integers(0, 4), max_size=2), st.integers(2, 30))
+def test_counts_between_walls(low, width, prefix, steps):
+    """Many of these walls lie on a sum."""
+    rates = family(("t^x*exp(-t)/x!", "0..oo"), sp.Interval(R(low, 4), R(low + width, 4)))
+    check_against_the_sums_distribution(rates, prefix, steps, 40)
+
+
+def by_convolution(carriers, n, low, high):
+    """For carriers at whole values of the statistic, and walls at those natural parameters."""
+    weights = Counter({0: 1})
+    for _ in range(n):
+        pairs, weights = product(weights.items(), carriers.items()), Counter()
+        for (total, weight), (value, carrier) in pairs:
+            weights[total + value] += weight * carrier
+
+    def moment(tilt, order):
+        return mpmath.fsum(h * value**order * mpmath.exp(tilt * value) for value, h in carriers.items())
+
+    def best(total):
+        def score(tilt):
+            return total - n * moment(tilt, 1) / moment(tilt, 0)
+
+        tilt = low if score(low) <= 0 else high if score(high) >= 0 else mpmath.findroot(score, (low, high), "ridder")
+        return mpmath.exp(tilt * total) / moment(tilt, 0) ** n
+
+    return mpmath.fsum(weight * best(total) for total, weight in weights.items())
+
+
+@mpmath.workdps(30)
+def test_a_discrete_gaussian_whose_normalizer_is_left_as_a_sum():
+    density = "exp(t*(2*x + 1) - x^2)/Sum(exp(t*(2*k + 1) - k^2), (k, -oo, oo))"
+    carriers = {2 * x + 1: mpmath.exp(-(x**2)) for x in range(-10, 11)}
+    close(shtarkov(family((density, "-oo..oo"), "[-1, 1/2]"), 3), by_convolution(carriers, 3, -1, 0.5), 16)
+
+
+@mpmath.workdps(30)
+def test_a_poisson_regression_with_a_bounded_slope():
+    pair = Family("exp(t*(x + 2*y) - exp(t) - exp(2*t))/(x!*y!)", dict.fromkeys("xy", "0..oo"), {"t": "[-1, 0]"})
+    carriers = {s: sum(1 / (mpmath.fac(s - 2 * y) * mpmath.fac(y)) for y in range(s // 2 + 1)) for s in range(48)}
+    close(shtarkov(pair, 2), by_convolution(carriers, 2, -1, 0), 16)
 
 
 def test_one_wall_makes_a_prediction():
