@@ -17,7 +17,7 @@ from .curves import Curve, Member, number
 from .mixtures import FEW_BITS, INEXACT, filled_in, is_mixed
 from .nodes import CountConvolution, DensityConvolution, FourierNormalizer, GumbelConvolution, Normalizer
 from .programs import RULES, Point, evaluate
-from .quadrature import GUARD, magnitude
+from .quadrature import GUARD, magnitude, octaves
 from .tangents import Tangent, tangents
 from .transforms import Tilted, Transform
 from .values import UNIT, Value, ball
@@ -46,7 +46,7 @@ class Contour:
         members = {side: natural.member(number(end)) for side, end in naturals.items() if walls[side]}
         for side, member in members.items():
             self.transform.widen(side, 8 / natural.variance(member).sqrt())
-        self.walls = {side: self._tangent(natural, member) for side, member in members.items()}
+        self.walls = {side: self._tangent(natural, member) for side, member in members.items()}  # their θ is η
         tops = list(self.walls.values())
         if curve.given:
             with suppress(UnableError):
@@ -60,7 +60,7 @@ class Contour:
         return Tangent(Tilted(self.transform, member, curve.variance(member)), curve.length, self.goal)
 
     def _near(self, total: arb) -> Tangent[Tilted] | None:
-        with precision(ctx.prec + int(max(magnitude(total), 0))):  # the tilt is that close to an end
+        with precision(ctx.prec + octaves(total)):  # the tilt is that close to an end
             member = self.curve.estimate(total / self.curve.length)
             return member and self._tangent(self.curve, member)
 
@@ -80,7 +80,7 @@ class Contour:
                 return pieces, [*cuts, stop], Wall(last, depth, natural, self.cells).closure(side)
             if (clearance := self._clearance(cut, side)) > depth / 2:
                 return pieces, [*cuts, cut], piece.closure(cut, depth, side * clearance)
-            if left < 16 and (tangent.draw.mean - self.curve.mean) * side > 0:
+            if left < 16 and (tangent.draw.mean - self.curve.mean) * side > 0 and tangent not in self.walls.values():
                 value, *leg = Wall(piece, depth).closure(side)
                 value += self.curve.rise(tangent.draw.member, self.ends[side]) * UNIT
                 return pieces, [*cuts, tangent.centre], Closure(value, *leg)

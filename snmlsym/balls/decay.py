@@ -20,7 +20,7 @@ from .curves import number
 from .discs import Disc
 from .pieces import inside
 from .programs import constant, evaluate, formula
-from .quadrature import GUARD, attempt, magnitude
+from .quadrature import GUARD, attempt, magnitude, octaves
 from .values import NAN, ball, sign
 from .working import precision
 
@@ -92,7 +92,9 @@ class Cell:
         with precision(_bits(high, high - low)):
             line, height = arb(low).union(arb(high)), arb(high - low)
             place, enough = self._at(self.statistic, line), 16 * self._size(line.mid()) + self.small / height
-            if side := sign(self._at(self.slope, line)):
+            closer = self._at(self.statistic, line.mid()) + (slope := self._at(self.slope, line)) * (line - line.mid())
+            place = closer if closer.rad() < place.rad() else place
+            if side := sign(slope):
                 box = acb(line, arb(0).union(side * height))
                 slope = self._at(self.slope, box) * side
                 if (
@@ -128,7 +130,7 @@ class Cell:
 
 def _bits(place: fmpq, width: fmpq) -> int:
     """Enough to tell the ends of an interval apart."""
-    return 2 * GUARD + 2 * int(max(magnitude(arb((abs(place) + 1) / width)), 0))
+    return 2 * GUARD + 2 * octaves(arb((abs(place) + 1) / width))
 
 
 class Cutoff(NamedTuple):
@@ -159,11 +161,11 @@ def _best_step(places: list[arb], steps: int, wall: arb, unit: arb) -> tuple[arb
 def _damped(near: list[Stretch], steps: int, wall: arb, step: arb, order: int) -> arb:
     """The second factor is at most |(3 + exp(i step Re t)) / 4|**order, a polynomial whose mean is a sum of powers.
 
-    The slope of its logarithm is at most order step / sqrt(8), which pays for moving a stretch to its midpoint.
+    The slope of its logarithm is at most 3/8 of order step, which pays for moving a stretch to its midpoint.
     """
     half = arb_poly([fmpq(3, 4), fmpq(1, 4)]) ** (order // 2)
     weights = (half * arb_poly(half.coeffs()[::-1])).coeffs()[order // 2 :]
-    terms = [acb((mass * (order * step * place.rad() / arb(8).sqrt()).exp()).upper()) for mass, place, _ in near]
+    terms = [acb((mass * (order * step * place.rad() * 3 / 8).exp()).upper()) for mass, place, _ in near]
     turns, total = [acb(0, step * (place.mid() - wall / steps)).exp() for _, place, _ in near], arb(0)
     for j, weight in enumerate(weights):
         total += weight * (2 if j else 1) * (sum(terms, acb(0)) ** steps).real
@@ -186,9 +188,9 @@ def cutoff(path: list[Stretch], steps: int, wall: arb, depth: arb, starts: tuple
                 far += mass
         whole = sum((mass for mass, _, _ in near), far)
         found.append(Cutoff(start, step, 0, (whole**steps * leg).upper()))
-        order = 2 * ceil((magnitude(found[-1].error / small) + 6) / gain / 2) if gain and found[-1].error > small else 0
+        order = 2 * ceil((octaves(found[-1].error / small) + 6) / gain / 2) if gain and found[-1].error > small else 0
         if 0 < order * step < 2 * start and order < 8 * -magnitude(small) + 1000:
-            with precision(2 * order + 2 * GUARD + int(max(magnitude(wall * step), 0))):
+            with precision(2 * order + 2 * GUARD + octaves(wall * step)):
                 error = _damped(near, steps, wall, step, order) + steps * far * whole ** (steps - 1)
             found.append(Cutoff(start, step, order, (error * leg).upper()))
         start = (start * 1.3).mid()

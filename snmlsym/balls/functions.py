@@ -6,7 +6,7 @@ from math import comb, factorial
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
 from .nodes import Largest, Least, LowerGamma, UpperGamma, ZetaDerivative
@@ -40,10 +40,18 @@ from .values import (
 MOST_ORDER = 150  # of an incomplete integral that is built up by a recurrence
 
 
+def _is_between_branches(*arguments: Value) -> bool:
+    """To the right of the imaginary axis, log Γ is not the principal logarithm of Γ. No complex path may cross it."""
+    return any(isinstance(z, acb) and not sign(z) for z in arguments)
+
+
 def gamma(z: Value, exponent: Value = ONE) -> Value:
     """gamma(z)**exponent, which is 0 at the poles for a negative exponent."""
-    if (isinstance(z, Model) or is_wide(z)) and sign(z) == 1:
+    is_branched = isinstance(z, acb) and not is_integer(exponent)
+    if (isinstance(z, Model) or is_wide(z) or is_branched) and sign(z) == 1:
         return exp(special(sp.loggamma, z) * exponent)
+    if is_branched and _is_between_branches(z):
+        return acb(NAN)
     if is_integer(z) and z <= 0 and sign(exponent) == 1:
         raise InputError("The value is undefined: it takes the gamma function or a factorial at a pole.")
     if is_integer(z) and 0 < z < 200:
@@ -56,10 +64,14 @@ def beta(a: Value, b: Value) -> Value:
 
 
 def log_gamma(z: Value) -> Value:
+    if _is_between_branches(z):
+        return acb(NAN)
     return special(sp.loggamma, z) if sign(z) == 1 and not is_integer(z) else log(gamma(z))
 
 
 def log_beta(a: Value, b: Value) -> Value:
+    if _is_between_branches(a, b):
+        return acb(NAN)
     return log_gamma(a) + log_gamma(b) - log_gamma(a + b) if sign(a) == sign(b) == 1 else log(beta(a, b))
 
 

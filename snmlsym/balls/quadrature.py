@@ -20,6 +20,7 @@ from .values import EXACT_BITS, NAN, ONE, ZERO, Value, ball, spread
 from .working import precision
 
 GUARD = 64  # the working precision exceeds the goal by this many bits
+MOST_OCTAVES = 10**5
 MAX_STEPS = 12_000
 MAX_TERMS, BLOCK = 10**6, 1024  # for sums that have to be taken term by term
 FIRST_TAIL = 8
@@ -86,6 +87,13 @@ def magnitude(size: arb) -> float:
         return inf
     mantissa, exponent = size.abs_upper().man_exp()
     return max(min(int(exponent) + mantissa.bit_length(), 10**300), -(10**300)) if mantissa else -inf
+
+
+def octaves(size: arb) -> int:
+    """How many bits a size has before the point, for a precision or a degree."""
+    if (found := magnitude(size)) > MOST_OCTAVES:
+        raise UnableError("A bound on the way to this value is too large.")
+    return int(max(found, 0))
 
 
 def attempt(f: Function, z: Value) -> Value:

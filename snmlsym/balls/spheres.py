@@ -18,7 +18,7 @@ from .betas import Beta
 from .confluent import beta_tangents, by_method
 from .nodes import SphereNormalizer
 from .programs import RULES, constant
-from .quadrature import GUARD, magnitude
+from .quadrature import GUARD, magnitude, octaves
 from .rules import Panel
 from .tangents import Tangent
 from .values import NAN, ball, spread
@@ -62,7 +62,7 @@ def _largest(pieces: list[tuple[Tangent[Beta], arb]], sums: list[arb], small: ar
         tangent, places = pieces[index][0], list(group)
         middle, half = tangent.centre.mid(), (tangent.radius * SHARE * 1.01).mid()
         lines = [tangent.draw.likelihood(total, tangent.length) for total in places]
-        poly, error = tangent.ratio(middle, half, int(max(magnitude(sum(lines) / small), 0)))
+        poly, error = tangent.ratio(middle, half, octaves(sum(lines) / small))
         for total, line in zip(places, lines, strict=True):
             yield line * (poly(y := (total - middle) / half) + spread(error if abs(y) <= 1 else NAN, y))
 

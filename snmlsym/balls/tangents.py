@@ -36,17 +36,13 @@ D = TypeVar("D", bound=Draw)
 
 
 def largest(draw: Draw, step: arb) -> arb:
-    """A bound on ψ within the radius of Cauchy's estimate."""
-    return draw.centred(step / FALL).max(draw.centred(-step / FALL))
+    """A bound on |ψ - 1| within the radius of Cauchy's estimate, since |exp(z) - 1 - z| <= 2 cosh|z| - 2."""
+    return (draw.centred(step / FALL) + draw.centred(-step / FALL) - 2).abs_upper()
 
 
 def _terms(draw: Draw, step: arb, count: int) -> list[arb]:
     """ψ(step y) on the unit disc. The last coefficient stands for all later terms."""
     rest = largest(draw, step) * arb(FALL) ** count / (1 - FALL)
-    if (
-        draw.variance * step**2 < 2**-8 and 2 * step < draw.room * FALL
-    ):  # the first terms are small, far from the horizon
-        rest = rest.min(largest(draw, 2 * step) * arb(FALL / 2) ** count / (1 - FALL))
     return [arb(1), arb(0), *draw.taylor(step, count)[2:], spread(rest, step)]
 
 

@@ -11,7 +11,7 @@ from ..errors import UnableError
 from .curves import Member, number
 from .discs import Disc
 from .programs import evaluate
-from .quadrature import GUARD, attempt, magnitude
+from .quadrature import GUARD, MOST_OCTAVES, attempt, magnitude, octaves
 from .tangents import FALL, largest
 from .values import NAN, UNIT, Value, ball, spread
 from .working import precision
@@ -84,7 +84,7 @@ class Tilted:
         self.tilt, self.cumulant, self.mean = map(ball, member[1:])
         self.unit = self.room.min(1 / variance.sqrt()).mid()
         sizes = self.tilt / self.unit, self.mean * self.unit, self.cumulant
-        self.large = int(max(*map(magnitude, sizes), 0))  # the bits that cancel
+        self.large = max(map(octaves, sizes))  # the bits that cancel
         self._real: dict[object, arb] = {}
 
     @property
@@ -112,11 +112,16 @@ class Tilted:
         places = reduce(arb.union, (shift.real for shift in shifts))
         low, high = places.lower(), places.upper()
         gaps = (abs(end - self.tilt - x) for end, x in zip(self.transform.ends.values(), (low, high), strict=True))
-        step = arb(2) ** int(min(map(magnitude, (self.unit, *gaps))) - 3)
-        sizes = [self.centred(x * step) for x in ((low / step - 1).lower().floor(), (high / step + 1).upper().ceil())]
-        if not (most := arb.max(*sizes)).is_finite():
+        step = arb(2) ** int(max(min(map(magnitude, (self.unit, *gaps))), -MOST_OCTAVES) - 3)
+        for _ in range(64):  # a skewed member's ψ soars within one deviation
+            places = (low / step - 1).lower().floor(), (high / step + 1).upper().ceil()
+            sizes = [self.centred(x * step) for x in places]
+            if (most := arb.max(*sizes)) < 2**16 or most < 2**16 * self.centred(low).max(self.centred(high)):
+                break
+            step /= 2
+        else:
             return [acb(NAN)] * len(shifts)
-        bits += int(magnitude(most / (arb.min(*sizes) if low * high > 0 else 1)))
+        bits += octaves(most / (arb.min(*sizes) if low * high > 0 else 1))
         with precision(bits + self.large + GUARD // 2):
             points = [self.tilt + shift for shift in shifts]
             blur = 2 * max(z.rad() for z in points) / step

@@ -12,9 +12,9 @@ from flint import acb, arb, fmpq
 
 from .decay import UNKNOWN, Cell, Cutoff, cutoff
 from .programs import formula
-from .quadrature import magnitude
+from .quadrature import octaves
 from .values import ONE, spread
-from .waves import PANEL, SERVED, Closure, Piece, Segment
+from .waves import PANEL, SERVED, Closure, Piece, Segment, frequency
 
 MOST_PANELS = 12  # for each bit
 MOST_TURNS = 8  # of a lattice's period, in one step of a cut-off
@@ -76,7 +76,7 @@ class Wall(Segment):
             room, way = max((piece.slack(way) / 2, way) for way in (-1, 1))
             shift, panel = (way * room).mid(), PANEL * room
             size, small = piece.factor(shift) * (-shift * self.offset).exp(), piece.small * 2**6
-            cut = self._cutoff(shift, size, ((size / small).log().max(1) / depth).mid(), small)
+            cut = self._cutoff(shift, size, frequency(size / small, depth, panel), small)
             error = cut.error + size * (-cut.start * depth).exp() / (cut.start * depth)
             value = self._smoothed(shift, panel, cut, small.max(error / 8).mid())
             residue = piece.mass if way != side else 0
@@ -116,7 +116,7 @@ class LatticeWall(Wall):
         first, turns = int((least / self.period).upper().ceil().fmpz()), max(round(0.45 / float(self.clearance)), 1)
         rate, start = abs((turns * self.clearance).cos_pi()).max(0.5).upper(), self.period * first
         error = size * self._excess(abs(self.ends[1])) / (self.clearance * self.span * start)
-        order = max(ceil(magnitude(error / small) / -float(rate.log_base(2))), 0)
+        order = ceil(octaves(error / small) / -float(rate.log_base(2)))
         shares = [*[ONE] * first, *(share for share in _shares(order) for _ in range(turns))]
         self.weights = [self.turn**j * share for j, share in enumerate(shares)]
         return Cutoff(start, self.period * turns, order, error * rate**order + self.doubt)

@@ -16,7 +16,7 @@ from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 from ..errors import UnableError
 from .curves import Curve
 from .discs import size
-from .quadrature import GUARD, magnitude
+from .quadrature import GUARD, magnitude, octaves
 from .rules import Panel
 from .tangents import LOST, Tangent
 from .transforms import Tilted
@@ -27,7 +27,7 @@ SHARE = 0.5  # of a tangent's radius, within which all its segments lie
 SERVED = 0.35  # of that radius, along the real line and below it
 LOSS = 0.5  # of the bits that are wanted, which a ray may lose to cancellation for longer panels
 PANEL = 1.45  # on a ray, in units of how far its tilt may move, which Bernstein's ellipse then nearly uses
-MOST_PANELS = 10**6
+MOST_PANELS, MOST_FALLING = 10**6, 2000  # on a ray, and before its waves have fallen
 
 
 class Closure(NamedTuple):
@@ -38,6 +38,14 @@ class Closure(NamedTuple):
     depth: arb
 
 
+def frequency(fall: arb, depth: arb, panel: arb) -> arb:
+    """At which the waves of sums at that depth have fallen by that factor."""
+    top = (fall.log().max(1) / depth).upper()
+    if not top < MOST_FALLING * panel:
+        raise UnableError("A member near an end of the range is too skewed for this method. Narrow the range.")
+    return top
+
+
 class Piece:
     """A tangent of a curve, whose waves are wanted within `small`. The prefix has the likelihood `mass` there."""
 
@@ -46,7 +54,7 @@ class Piece:
         self.steps, self.most = curve.length - curve.given, (tangent.rise * SHARE**2).exp()
         with precision(ctx.prec + draw.large):
             self.mass, self.excess = curve.mass(draw.member), (curve.mean - draw.mean) * curve.given
-        self.bits = int(max(magnitude(self.mass * self.most / small), 0))
+        self.bits = octaves(self.mass * self.most / small)
 
     def precision(self) -> AbstractContextManager[None]:
         bits = 2 * self.bits + self.draw.large + GUARD
@@ -80,8 +88,9 @@ class Piece:
         segment = Segment(self, start - self.tangent.centre, stop - self.tangent.centre)
         below, above, depth = self.slack(-1), self.slack(1), (-start.imag).min(-stop.imag)
         shift = (above * 0.49 - below * 0.51).mid()  # the very middle is often a removable pole
-        top = ((segment.bound(acb(shift)) / depth / self.small).log() / depth).max(0).upper()
-        value = segment.ray(shift, PANEL * 0.49 * (below + above), arb(0), top, self.small)
+        panel = PANEL * 0.49 * (below + above)
+        top = frequency(segment.bound(acb(shift)) / depth / self.small, depth, panel)
+        value = segment.ray(shift, panel, arb(0), top, self.small)
         return self.draw.tilt + shift, value + spread(segment.bound(acb(shift, top)) / depth, value)
 
     def turn(self, corner: acb, start: arb, stop: arb) -> acb:
@@ -166,11 +175,9 @@ class Segment:
         most = self.bound(middle + half * panel.box()) * abs(half)
         if not most < small * 2 ** (2 * magnitude(least / small) + self.piece.bits + 32):
             return self.integral(start, middle, small / 2) + self.integral(middle, stop, small / 2)
-        nodes, error = panel.rule(int(magnitude(most / small) / log2(ellipse)) + 2)
+        nodes, error = panel.rule(int(octaves(most / small) / log2(ellipse)) + 2)
         piece, shifts = self.piece, [middle + half * y for y, _ in nodes]
-        rows = zip(
-            nodes, shifts, piece.draw.waves(shifts, int(magnitude(least * piece.steps / small)) + 2), strict=True
-        )
+        rows = zip(nodes, shifts, piece.draw.waves(shifts, octaves(least * piece.steps / small) + 2), strict=True)
         waves = (
             w * value**piece.steps * (shift * piece.excess).exp() * self._inner(shift) for (_, w), shift, value in rows
         )
@@ -182,7 +189,7 @@ class Segment:
         piece, tilt, step = self.piece, middle.real.mid(), abs(half).upper()
         if piece.steps < 16 or not (half.real.is_zero() and middle.real.is_exact()):
             return arb(1)
-        below, at, above = (piece.draw.centred((tilt + side * step).mid()) for side in (-1, 0, 1))
+        below, at, above = (piece.draw.centred(tilt + side * step) for side in (-1, 0, 1))
         most = abs(piece.draw.waves([middle], 20)[0]) / at + ((below + above) / at - 2).abs_upper().sqrt()
         return most.upper() ** piece.steps if most < 1 else arb(1)
 

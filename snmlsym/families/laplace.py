@@ -52,10 +52,15 @@ def natural_transform(model: Model, form: Form, walls: list[sp.Expr]) -> sp.Lamb
     whether another factor makes up for that."""
     transform, region = _transform(model, form, form.natural[0])
 
+    for piece, _ in model.pieces[1:]:
+        ratio = transform.xreplace({_V: form.natural[0]}) / normal(sp.exp(form.cumulant), piece)
+        require(is_zero(ratio - 1, piece), "the transform has several formulas")
+
     def is_branched(part: sp.Basic) -> bool:
         return part.func in _SERIES and any(is_zero(part.args[-1].xreplace({_V: wall}), model.known) for wall in walls)
 
     if series := {part: _SERIES[part.func](*part.args) for part in transform.atoms(sp.Function) if is_branched(part)}:
+        require(len(model.pieces) == 1, "the transform may have several formulas")
         names = {part: sp.Dummy(positive=True) for value in series.values() for part in value.atoms(sp.hyper)}
         plain = normal(transform.xreplace(series).xreplace(names), region)
         transform = plain.xreplace({name: part for part, name in names.items()})

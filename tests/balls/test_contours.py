@@ -21,6 +21,7 @@ HYPERBOLA = "exp(-t*cosh(x))/(2*besselk(0, t))", LINE
 LOGISTIC = "sin(pi*t)/(pi*t)*exp(t*x - x)/(1 + exp(-x))^2", LINE
 LOPSIDED = "2*sqrt(t/pi)*exp(-t*x^2)/(erf(sqrt(t)) + erf(2*sqrt(t)))", "(-1, 2)"
 SELECTED = "sqrt(2/pi)*exp(-(x - t)^2/2)/(erfc((1 - t)/sqrt(2)) + erfc((1 + t)/sqrt(2)))", "(-oo, -1) U (1, oo)"
+POISSON = "t^x*exp(-t)/x!", "0..oo"
 WAITING, GAUSSIAN = ("t*exp(-t*x)", POSITIVE), ("exp(-(x - t)^2/2)/sqrt(2*pi)", LINE)
 
 
@@ -36,7 +37,7 @@ def close(value, expected, digits):
 def check_against_the_sums_distribution(members, prefix, steps, bits):
     value = by_mixture(members._likelihood, [(sp.S(x),) for x in prefix], steps, Region())
     ((_, carrier, data),) = (node.args for node in value.atoms(FourierNormalizer))
-    with precision(2 * bits + 64):
+    with precision(2 * bits + 128):
         found = Contour(data, bits).normalizer()
         assert found.rel_accuracy_bits() >= bits - 3
         assert found.overlaps(enclose(shtarkov(members, len(prefix) + steps, prefix) / carrier, bits // 3 + 5))
@@ -81,8 +82,9 @@ def test_a_bounded_rate(low, width, quarters, steps):
         (GAUSSIAN, "[0, oo)", [-1], 2),
         (GAUSSIAN, "[0, 1/10]", [], 10**6),
         (("t*exp(t*x)/(exp(t) - 1)", "(0, 1)"), LINE, [R(1, 4), R(1, 2)], 2),
+        (("t*exp(t*x)/(exp(t) - 1)", "(0, 1)"), "[0, 1]", [], 3),
     ],
-    ids=["narrow member", "power tail", "far from 0", "prefix on the wall", "a million steps", "removable pole"],
+    ids=["narrow", "power tail", "far from 0", "prefix on a wall", "a million", "pole", "pole on a wall"],
 )
 def test_hard_ranges(declared, members, prefix, steps):
     check_against_the_sums_distribution(family(declared, members), prefix, steps, 30)
@@ -92,7 +94,7 @@ def test_hard_ranges(declared, members, prefix, steps):
 @given(st.integers(1, 12), st.integers(1, 12), st.lists(st.integers(0, 4), max_size=2), st.integers(2, 30))
 def test_counts_between_walls(low, width, prefix, steps):
     """Many of these walls lie on a sum."""
-    rates = family(("t^x*exp(-t)/x!", "0..oo"), sp.Interval(R(low, 4), R(low + width, 4)))
+    rates = family(POISSON, sp.Interval(R(low, 4), R(low + width, 4)))
     check_against_the_sums_distribution(rates, prefix, steps, 40)
 
 
@@ -129,6 +131,34 @@ def test_a_poisson_regression_with_a_bounded_slope():
     pair = Family("exp(t*(x + 2*y) - exp(t) - exp(2*t))/(x!*y!)", dict.fromkeys("xy", "0..oo"), {"t": "[-1, 0]"})
     carriers = {s: sum(1 / (mpmath.fac(s - 2 * y) * mpmath.fac(y)) for y in range(s // 2 + 1)) for s in range(48)}
     close(shtarkov(pair, 2), by_convolution(carriers, 2, -1, 0), 16)
+
+
+def test_a_root_of_the_gamma_function_keeps_its_branch():
+    """By the duplication formula, these are one family."""
+    factor = "2^(t - 1/2)*pi^(-1/4)*sqrt(gamma(t + 1/2))/sqrt(gamma(t))/sqrt(gamma(2*t))"
+    one, other = (family((f"exp(t*x - exp(x))*{f}", LINE), "[1, 2]") for f in (factor, "1/gamma(t)"))
+    assert enclose(shtarkov(one, 3), 5).overlaps(enclose(shtarkov(other, 3), 5))
+
+
+@pytest.mark.parametrize(
+    ("declared", "members", "bits"),
+    [(("exp(-t*x - exp(-t)/100)/100^x/x!", "0..oo"), "[-4, 5]", 4), (POISSON, "[1/1000, 1]", 16)],
+    ids=["another parameter", "skewed"],
+)
+def test_a_wall_that_is_nearly_a_point_mass(declared, members, bits):
+    check_against_the_sums_distribution(family(declared, members), [], 4, bits)
+
+
+def test_a_wall_that_is_still_nearer_to_one_is_refused():
+    with pytest.raises(UnableError, match="skewed"):
+        check_against_the_sums_distribution(family(POISSON, "[1/10^6, 1]"), [], 4, 16)
+
+
+def test_a_narrow_member_at_a_stationary_point_of_the_statistic():
+    """For a large t the family is nearly that of a Gaussian's precision, to within about 1/t."""
+    gaussian = family(("sqrt(t/(2*pi))*exp(-t*x^2/2)", LINE), "[1, 2]")
+    value = enclose(shtarkov(family(HYPERBOLA, "[1000, 2000]"), 3), 10)
+    assert 0 < abs(value - enclose(shtarkov(gaussian, 3))) < 1e-4
 
 
 def test_one_wall_makes_a_prediction():
