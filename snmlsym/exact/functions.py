@@ -47,10 +47,16 @@ POSITIVE_WHERE: dict[type, Callable[..., list[sp.Expr]]] = {
     sp.cos: lambda z: [sp.pi / 2 + z, sp.pi / 2 - z],
 }
 
-# Strictly increasing on their domain, with the argument at which each is zero.
+# Strictly increasing on their domain, with the argument at which each is zero. If that is 0, the function is odd.
 INCREASING: dict[type, sp.Expr] = {
     **dict.fromkeys((sp.sinh, sp.tanh, sp.atan, sp.asinh, sp.atanh, sp.asin, sp.erf, sp.erfi, sp.erfinv), sp.S.Zero),
     sp.log: sp.S.One,
+}
+
+# Strictly monotone in the last argument wherever they are analytic, with the sign of that slope.
+SLOPES: dict[type, int] = {
+    **dict.fromkeys((*INCREASING, sp.lowergamma), 1),
+    **dict.fromkeys((sp.erfc, sp.uppergamma, sp.expint, sp.besselk), -1),
 }
 
 # Lower and upper bounds, and whether they are attained.

@@ -10,7 +10,7 @@ from snmlsym.balls import ZetaDerivative, compare, sign_on_box
 from snmlsym.errors import UnableError
 from snmlsym.exact import forms, limits, normalizers
 from snmlsym.exact.floats import seen_signs
-from snmlsym.exact.functions import DOMAINS, INCREASING, POSITIVE_WHERE, RANGES, rewritten
+from snmlsym.exact.functions import DOMAINS, INCREASING, POSITIVE_WHERE, RANGES, SLOPES, rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.text import plain
@@ -128,13 +128,8 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         atom, value = polynomials[0][0], sp.Dummy(real=True)
         polynomial = sp.Add(*(part * value**k for k, part in enumerate(polynomials[0][1])))
         yield _by_roots(polynomial, _bounds(atom, region)._replace(symbol=value), region)
-    if len(expr.args) == 2:  # f(a) - f(b) for an increasing f
-        (scale, one), (other_scale, other) = (term.as_coeff_Mul() for term in expr.args)
-        if scale == -other_scale and type(one) is type(other) and type(one) in INCREASING:
-            yield sign(scale * (one.args[0] - other.args[0]), region, effort)
-        orders = [part.args[0] for part in (one, other) if type(part) is sp.besseli and part.args[0].is_Integer]
-        if len(orders) == 2 and abs(scale) == abs(other_scale) and one.args[1] == other.args[1] and min(orders) >= 0:
-            yield sign(expr.args[orders.index(min(orders))], region, effort)  # |I| falls with the order
+    if len(expr.args) == 2:
+        yield _by_monotony(expr.args[0], expr.args[1], region, effort)
     if effort and expr.count(sp.Basic) > MOST_SLOPE_SIZE:
         if region and region[-1].outer and [len(c) for atom, c in polynomials if atom.has(region[-1].symbol)] == [2]:
             yield _by_slope(expr, region[-1], region, 1)  # a range may be cut at the root, and the slope is a product
@@ -149,6 +144,21 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
                         yield _by_slope(parts[0] / atom + parts[1], variable, region, effort)
         if (other := rewritten(expr)) != expr and is_analytic(other, region):
             yield sign(other, region, effort - 1)
+
+
+def _by_monotony(first: sp.Expr, second: sp.Expr, region: Region, effort: int) -> Signs:
+    """Two terms that are one function at two places."""
+    (scale, one), (other_scale, other) = first.as_coeff_Mul(), second.as_coeff_Mul()
+    if (kind := type(one)) is not type(other) or abs(scale) != abs(other_scale) or not isinstance(one, sp.Function):
+        return ANY
+    (*orders, a), (*other_orders, b) = one.args, other.args
+    if kind is sp.besseli and a == b and all(n.is_Integer and n >= 0 for n in orders + other_orders):
+        return sign(first if orders < other_orders else second, region, effort)  # |I| falls with the order
+    if orders != other_orders or not (scale == -other_scale or INCREASING.get(kind) == 0):
+        return ANY
+    if kind in INCREASING or (kind in SLOPES and _all_positive(_domain_gaps(one + other), region)):
+        return sign(SLOPES[kind] * (scale * a + other_scale * b), region, effort)
+    return ANY
 
 
 def _moving_size(total: sp.Expr) -> int:

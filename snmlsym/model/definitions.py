@@ -1,6 +1,7 @@
 """Functions that a density may hold, written in those that the reasoning knows."""
 
 from collections.abc import Callable
+from itertools import permutations
 
 import sympy as sp
 
@@ -57,6 +58,32 @@ def _zeta_tail(total: sp.Expr) -> sp.Expr:
     return total if start == 1 else total - zeta + sp.zeta(s, start)
 
 
+def _less(whole: sp.Expr, part: sp.Expr, declared: Region) -> sp.Expr | None:
+    """A mass less a part of it, as the mass that is left, which is seen to be positive."""
+    if isinstance(part, sp.zeta) and isinstance(whole, sp.zeta):
+        first, stop = (tail.args[1] if len(tail.args) == 2 else sp.S.One for tail in (whole, part))
+        if whole.args[0] == part.args[0] and first.is_Integer and stop.is_Integer and 0 < first < stop:
+            return _series(lambda k: k ** -part.args[0], first, stop - 1)
+    if isinstance(part, sp.uppergamma) and whole == sp.gamma(part.args[0]) and positive(part.args[0], declared):
+        return sp.lowergamma(*part.args)
+    if isinstance(part, sp.betainc | sp.betainc_regularized):
+        a, b, lo, hi = part.args
+        if whole == (sp.beta(a, b) if isinstance(part, sp.betainc) else 1):
+            whole = part.func(a, b, 0, 1)
+        if whole.func is part.func and whole.args[:3] == (a, b, lo) and positive(whole.args[3] - hi, declared):
+            return part.func(a, b, hi, whole.args[3])
+    return None
+
+
+def _merged(total: sp.Expr, declared: Region) -> sp.Expr:
+    if len(total.args) == 2:
+        for whole, lost in permutations(total.args):
+            scale, part = (-lost).as_coeff_Mul()
+            if (left := _less(whole / scale, part, declared)) is not None:
+                return scale * left
+    return _zeta_tail(total)
+
+
 def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
     """The same function on the declared sets. A definition that holds for some signs only is used where they do."""
 
@@ -73,7 +100,7 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
         return (_hypergeometric if all_positive(*above, *below, z) else sp.hyper)(above, below, z)
 
     return applied(
-        formula.replace(lambda part: part.is_Add, _zeta_tail),
+        formula.replace(lambda part: part.is_Add, lambda total: _merged(total, declared)),
         {
             sp.Heaviside: lambda z, at=sp.S.Half: sp.Piecewise((0, z < 0), (at, sp.Eq(z, 0)), (1, True)),
             sp.asec: lambda z: sp.acos(1 / z),
@@ -87,6 +114,7 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
             sp.catalan: lambda n: sp.binomial(2 * n, n) / (n + 1),
             sp.Ei: lambda z: -sp.expint(1, -z) if all_positive(-z) else sp.Ei(z),
             sp.betainc: _incomplete_beta,
+            sp.betainc_regularized: lambda a, b, *ends: _incomplete_beta(a, b, *ends) / sp.beta(a, b),
             sp.bell: lambda n, *rest: _dobinski(n) if not rest and is_count(n) else sp.bell(n, *rest),
             sp.harmonic: lambda n, s=1: _series(lambda k: k**-s, 1, n) if is_count(n) else sp.harmonic(n, s),
             sp.fibonacci: lambda n, *rest: _binet(n) if not rest and is_count(n) else sp.fibonacci(n, *rest),

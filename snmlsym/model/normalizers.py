@@ -68,17 +68,19 @@ def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
                 ((x, lo, hi, _, integer),) = model.domains[0]
                 region = model.space.plus(*model.domains[0])
                 # The integrator takes the scale as a hint at the form of the answer, if it sees that it has no pole.
-                hint = scale if is_analytic(scale, region) else sp.S.One
+                hint = scale if not _is_long(scale) and is_analytic(scale, region) else sp.S.One
                 if is_zero(integrate(hint * kernel, [x], region) - hint / scale, region):
                     return replace(model, density=kernel / _kept(NODES[not integer](kernel, (x, lo, hi)), [region]))
     return model
 
 
+def _is_long(scale: sp.Expr) -> bool:
+    return any(len(total.args) > FEW_POINTS for total in scale.atoms(sp.Add))
+
+
 def _is_opaque(scale: sp.Expr, model: Model) -> bool:
     """Whether it is long, or needs a derivative in an order, an expansion, or the sign of special functions."""
-    if any(len(total.args) > FEW_POINTS for total in scale.atoms(sp.Add)):
-        return True
-    if sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE))).has(*model.theta):
+    if _is_long(scale) or sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE))).has(*model.theta):
         return True
     if not scale.has(sp.erf, sp.erfc, sp.erfi, *_OPAQUE):
         return False

@@ -36,6 +36,14 @@ def _upper_gamma(a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
     return -side * sp.uppergamma(a + 1, b * side * u) / b ** (a + 1)
 
 
+def _inverse_gaussian(power: sp.Expr, a: sp.Expr, b: sp.Expr, side: int) -> sp.Expr:
+    """Of u^power exp(-au - b/u), for the powers -1/2 and -3/2."""
+    rise, fall = sp.sqrt(a) * sp.sqrt(u), sp.sqrt(b) / sp.sqrt(u)
+    near, far = (sp.exp(2 * way * rise * fall) * sp.erf(rise + way * fall) for way in (-1, 1))
+    doubled = {-1: (near + far) / sp.sqrt(a), -3: (near - far) / sp.sqrt(b)}
+    return sp.sqrt(sp.pi) * doubled.get(2 * power, sp.nan) / 2
+
+
 # The terms of the logarithm of an integrand in u, and its antiderivative from their coefficients and the sign of u.
 _SHAPES: tuple[tuple[tuple[sp.Expr, ...], Callable[..., sp.Expr]], ...] = (
     (
@@ -48,6 +56,7 @@ _SHAPES: tuple[tuple[tuple[sp.Expr, ...], Callable[..., sp.Expr]], ...] = (
     ((sp.log(sp.Abs(u)), -sp.Abs(u)), _lower_gamma),
     ((sp.log(sp.Abs(u)), -sp.Abs(u)), _upper_gamma),
     ((sp.log(sp.Abs(u)), u), lambda a, b, side: side * sp.Ei(b * u) if a == -1 else sp.nan),
+    ((sp.log(sp.Abs(u)), -u, -1 / u), _inverse_gaussian),
 )
 
 

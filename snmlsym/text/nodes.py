@@ -18,7 +18,7 @@ _FUNCTION_NAMES = """
     exp log sin cos tan cot sec csc asin acos atan acot asec acsc atan2 sinh cosh tanh coth sech csch
     asinh acosh atanh acoth asech acsch gamma loggamma factorial binomial beta RisingFactorial FallingFactorial
     polygamma digamma trigamma harmonic erf erfc erfi erfinv Ei Si Ci expint besseli besselj besselk zeta polylog
-    factorial2 bell catalan fibonacci airyai sinc
+    factorial2 bell catalan fibonacci airyai sinc erfcinv lerchphi betainc betainc_regularized
     lowergamma uppergamma LambertW Abs sign re im Min Max floor ceiling Piecewise And Or Not
 """
 FUNCTIONS = {name: getattr(sp, name) for name in _FUNCTION_NAMES.split()} | {"Eq": sp.Eq, "Ne": sp.Ne}
@@ -79,8 +79,8 @@ def build(head: type, *args: sp.Basic) -> sp.Basic:
 
 
 def _check_kinds(head: type[sp.Basic], args: tuple[sp.Basic, ...]) -> None:
-    counts = {sp.Pow: [2], sp.Not: [1], sp.Interval: [4], sp.Range: [3]}.get(head)
-    if issubclass(head, sp.Function) and head is not sp.Piecewise:
+    counts = {sp.Pow: [2], sp.Not: [1], sp.Interval: [4], sp.Range: [3], sp.lerchphi: [3]}.get(head)
+    if not counts and issubclass(head, sp.Function) and head is not sp.Piecewise:
         counts = list(head.nargs) if head.nargs.is_FiniteSet else [1, 2]
     elif issubclass(head, sp.Rel):
         counts = [2]

@@ -169,9 +169,16 @@ def test_the_sign_of_nested_roots_that_cancel_is_not_sought_for_ever():
         ("besseli(0, z) + besseli(1, z)", "-oo, oo", {1}),
         ("besseli(2, z) - besseli(1, z)", "-oo, 0", {1}),
         ("besseli(2, z) - besseli(1, z)", "-1, 1", {-1, 0, 1}),
+        ("erf(z) + erf(pi - z)", "-oo, oo", {1}),
+        ("-erf(z) - erf(pi - z)", "-oo, oo", {-1}),
+        ("erfc(z) + erfc(-1 - z)", "-oo, oo", {1}),
+        ("besselk(1/3, z) - besselk(1/3, 2*z)", "0, oo", {1}),
+        ("lowergamma(z, 2) - lowergamma(z, 3)", "0, oo", {-1}),
+        ("uppergamma(z, 2) - uppergamma(z, 3)", "-oo, oo", {1}),
+        ("lowergamma(1/3, z) - lowergamma(1/3, 2)", "1, 3", {-1, 0, 1}),
     ],
 )
-def test_signs_of_waves_and_of_bessel_functions(text, ends, expected):
+def test_signs_of_waves_and_of_special_functions(text, ends, expected):
     z = sp.Symbol("z", real=True)
     assert sign(sp.sympify(text, {"z": z}), Region([Variable(z, *map(sp.S, sp.sympify(ends)))])) == expected
 
