@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from math import gcd, lcm
 
 import sympy as sp
 
@@ -91,8 +91,11 @@ def _lattice(found: Likelihood, before: sp.Expr, steps: int) -> sp.Tuple:
             return sp.Tuple()
         origins.append(origin := poly.coeff_monomial(1))
         strides += [origin - origins[0], *(poly - origin).coeffs()]
-    is_rational = all(stride.is_Rational for stride in strides) and any(strides)
-    return sp.Tuple(before + steps * origins[0], abs(reduce(sp.Rational.gcd, strides))) if is_rational else sp.Tuple()
+    if not (all(stride.is_Rational for stride in strides) and any(strides)):
+        return sp.Tuple()
+    # SymPy's own gcd is wrong for fractions: that of a list stops at 1, and that of a number with 0 is 0.
+    span = sp.Rational(gcd(*(stride.p for stride in strides)), lcm(*(stride.q for stride in strides)))
+    return sp.Tuple(before + steps * origins[0], span)
 
 
 def _profile(

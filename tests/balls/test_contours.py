@@ -14,7 +14,8 @@ from snmlsym.balls import FourierNormalizer, precision
 from snmlsym.balls.contours import Contour
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region
-from snmlsym.families.mixed import by_mixture
+from snmlsym.families.mixed import _lattice, by_mixture
+from snmlsym.search.analysis import analysis, likelihood
 
 R, LINE, POSITIVE = sp.Rational, "(-oo, oo)", "(0, oo)"
 HYPERBOLA = "exp(-t*cosh(x))/(2*besselk(0, t))", LINE
@@ -131,6 +132,35 @@ def test_a_poisson_regression_with_a_bounded_slope():
     pair = Family("exp(t*(x + 2*y) - exp(t) - exp(2*t))/(x!*y!)", dict.fromkeys("xy", "0..oo"), {"t": "[-1, 0]"})
     carriers = {s: sum(1 / (mpmath.fac(s - 2 * y) * mpmath.fac(y)) for y in range(s // 2 + 1)) for s in range(48)}
     close(shtarkov(pair, 2), by_convolution(carriers, 2, -1, 0), 16)
+
+
+@mpmath.workdps(30)
+@pytest.mark.parametrize(
+    ("density", "support", "carriers"),
+    [
+        (
+            "exp(t*Max(x, 2*x))/Abs(x)!/(exp(exp(-t)) + exp(exp(2*t)) - 1)",
+            "-oo..oo",
+            {max(x, 2 * x): abs(x) for x in range(-28, 28)},
+        ),
+        ("exp(t*x)/Abs(x)!/(exp(exp(-t)) + exp(2*t)/2)", "-oo..0 U {2}", {x: abs(x) for x in (*range(-28, 1), 2)}),
+    ],
+    ids=["two spans", "a lone point"],
+)
+def test_the_lattice_holds_every_cell(density, support, carriers):
+    expected = by_convolution({value: 1 / mpmath.fac(k) for value, k in carriers.items()}, 4, -1, 0)
+    close(shtarkov(family((density, support), "[-1, 0]"), 4), expected, 14)
+
+
+@settings(max_examples=8, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.sampled_from([R(1, 2), R(2, 3), R(3, 2), 1, 2, -3]), min_size=3, max_size=3))
+def test_the_lattice_holds_every_outcome(slopes):
+    a, b, c = slopes
+    density = f"exp(t*({a}*x + {b}*y + {c}*z) - exp({a}*t) - exp({b}*t) - exp({c}*t))/(x!*y!*z!)"
+    found = likelihood(analysis(Family(density, dict.fromkeys("xyz", "0..oo"), {"t": "[0, 1]"}).model))
+    origin, span = _lattice(found, sp.S.Zero, 1)
+    for point in product(range(2), repeat=3):
+        assert ((found.form.statistic[0].subs(zip(found.model.x, point, strict=True)) - origin) / span).is_Integer
 
 
 def test_a_root_of_the_gamma_function_keeps_its_branch():
