@@ -13,12 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import NML, SNML, Bayes, Family, enclose, shtarkov, verify
+from snmlsym.errors import UnableError
 from snmlsym.model.slabs import slabs
 from snmlsym.search.analysis import analysis, likelihood
 
 PLUS, UNIT = "(0,oo)", "(0,1)"
 GAMMA = "b^a*x^(a-1)*exp(-b*x)/gamma(a)"
 BETA, VON_MISES = "x^(a-1)*(1-x)^(b-1)/beta(a,b)", "exp(k*cos(x-m))/(2*pi*besseli(0,k))"
+BY_MEAN = "x^(m*c-1)*(1-x)^((1-m)*c-1)/beta(m*c,(1-m)*c)"
 HURDLE = ("Piecewise((w,Eq(x,0)),((1-w)*t^x/(-x*log(1-t)),True))", "0..oo", {"w": UNIT, "t": UNIT})
 # The density, its sets, a prefix, the next outcome, and its SNML probability.
 ROWS = {
@@ -37,6 +39,9 @@ ROWS = {
     "gamma in a box": (GAMMA, PLUS, {"a": "[1,3]", "b": "[1/2,2]"}, [1, 5], 2, 0.19227393),
     "gamma of rate 1 or less": (GAMMA, PLUS, {"a": PLUS, "b": "(0,1]"}, [1, 3], 2, 0.203567704),
     "beta of shapes 1 or more": (BETA, UNIT, {"a": "[1,oo)", "b": "[1,oo)"}, [0.25, 0.5, 0.75], 0.4, 1.39046468),
+    "beta of shape 1/2 or more": (BETA, UNIT, {"a": "[1/2,oo)", "b": PLUS}, [0.25, 0.5, 0.7], 0.4, 1.5467277),
+    "beta by its concentration": (BY_MEAN, UNIT, {"m": UNIT, "c": "[2,oo)"}, [0.25, 0.5, 0.7], 0.4, 1.5530143),
+    "gamma of mean 3 or less": (GAMMA.replace("b", "(a/m)"), PLUS, {"m": "(0,3]", "a": PLUS}, [1, 2, 4], 3, 0.17557879),
     "von Mises": (VON_MISES, "(-pi,pi)", {"m": "(-pi,pi)", "k": "(0,5]"}, [0, 1], 2, 0.06809553),
     "Pareto with a mean": ("a*k^a/x^(a+1)", "[k,oo)", {"k": PLUS, "a": "(1,oo)"}, [1, 2], 3, 0.037794355),
     "hurdle": (*HURDLE, [0, 1, 3], 2, 0.10741065),
@@ -58,6 +63,22 @@ def test_a_gamma_shape_between_two_ends(sample):
     mean, mean_log, log_gamma = np.mean(sample), np.mean(np.log(sample)), np.vectorize(lgamma)(shapes)
     best = np.exp(len(sample) * (shapes * np.log(shapes / mean) + (shapes - 1) * mean_log - shapes - log_gamma).max())
     assert float(enclose(family.max_likelihood(sample), 8)) == pytest.approx(best, rel=1e-6)
+
+
+@settings(max_examples=8, derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 99), min_size=1, max_size=4))
+def test_a_beta_family_in_a_box(percents):
+    family, x = Family(BETA, {"x": UNIT}, {"a": "[1/2,5]", "b": "[1/2,5]"}), np.array(percents) / 100
+    shapes, sums = np.linspace(0.5, 5, 901), np.linspace(1, 10, 1801)
+    own, both = np.vectorize(lgamma)(shapes), np.vectorize(lgamma)(sums)[np.add.outer(range(901), range(901))]
+    logs = np.add.outer((shapes - 1) * np.log(x).mean() - own, (shapes - 1) * np.log(1 - x).mean() - own) + both
+    assert float(family.max_likelihood(list(map(float, x)))) == pytest.approx(np.exp(len(x) * logs.max()), rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["Nakagami", "gamma of shape 1 or more", "beta of shapes 1 or more"])
+def test_one_outcome_has_no_largest_likelihood_where_the_shape_may_grow(name):
+    typed, support, parameters, *_ = ROWS[name]
+    assert Family(typed, {"x": support}, parameters).max_likelihood([0.3]) is sp.oo
 
 
 def test_jeffreys_for_a_zero_inflated_poisson():
@@ -145,6 +166,14 @@ def test_a_range_as_long_as_a_circle_makes_no_angle():
     typed = "(b*(1+a^2))^a*x^(a-1)*exp(-b*(1+a^2)*x)/gamma(a)"
     found = likelihood(analysis(Family(typed, {"x": PLUS}, {"a": "[1,1+2*pi]", "b": "[1,2]"}).model))
     assert [slab.own.symbol.name for slab in slabs(found.model, found.form)] == ["a"]
+
+
+def test_an_estimate_beyond_a_flat_end_is_not_taken_beside_a_curved_one():
+    """By SciPy the maximum is 8.0549e-6, at b = 2. The stationary point, with 0.4178, has a = 0.59."""
+    typed = "x^(a-1)*exp(-x)/gamma(a)*exp(-(y-b*(1+(a-4)/2+(a-4)^2/2))^2/2)/sqrt(2*pi)"
+    family = Family(typed, {"x": PLUS, "y": "(-oo,oo)"}, {"a": "[4,oo)", "b": "[1,2]"})
+    with pytest.raises(UnableError):
+        enclose(family.max_likelihood([(0.2, 5.5)]), 5)
 
 
 @pytest.mark.parametrize(

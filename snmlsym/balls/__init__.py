@@ -1,8 +1,9 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import carriers, contours, drifts, gumbel, mixtures, peaks, rapid, spheres, tilts  # noqa: F401  (they add rules)
+from . import carriers, contours, drifts, gumbel, joint, mixtures, peaks, rapid, spheres, tilts  # noqa: F401  (they add rules)
 from .enclosure import compare, decimal, enclose, sign_on_box
 from .nodes import (
+    AtPeak,
     BetaNormalizer,
     Between,
     Capped,
@@ -13,6 +14,7 @@ from .nodes import (
     Drift,
     FourierNormalizer,
     GumbelConvolution,
+    JointTransform,
     LogTransform,
     LowerGamma,
     Normalizer,
@@ -22,6 +24,7 @@ from .nodes import (
     SphereNormalizer,
     TiltedMarginal,
     TiltedNormalizer,
+    Twice,
     UpperGamma,
     ZetaDerivative,
     certified,
@@ -34,6 +37,7 @@ from .ranges import diverges, is_dear
 from .working import precision
 
 __all__ = [
+    "AtPeak",
     "BetaNormalizer",
     "Between",
     "Capped",
@@ -44,6 +48,7 @@ __all__ = [
     "DensityConvolution",
     "Drift",
     "GumbelConvolution",
+    "JointTransform",
     "LogTransform",
     "LowerGamma",
     "Peak",
@@ -52,6 +57,7 @@ __all__ = [
     "SphereNormalizer",
     "TiltedMarginal",
     "TiltedNormalizer",
+    "Twice",
     "UpperGamma",
     "FourierNormalizer",
     "ZetaDerivative",

@@ -7,6 +7,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
+from .nodes import AtPeak
 from .programs import constant, evaluate, formula
 from .quadrature import expansion
 from .values import NAN, ball, sign
@@ -19,11 +20,15 @@ Stretch = tuple[sp.Expr, sp.Expr, int]  # two ends and the sign between them, wh
 
 
 def stretches(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Stretch]:
-    """Adjacent stretches between a and b: towards an infinite end, or else around a root. There may be none."""
-    has_binders = any(sp.Tuple in map(type, part.args) and part.has(x) for part in sp.preorder_traversal(g))
+    """Adjacent stretches between a and b: all of it, one towards an infinite end, some around a root, or none."""
+    parts = (part for part in sp.preorder_traversal(g) if not isinstance(part, AtPeak))
+    has_binders = any(sp.Tuple in map(type, part.args) and part.has(x) for part in parts)
     if has_binders or not all(isinstance(node, _SMOOTH) for node in g.atoms(sp.Function) if node.has(x)):
         return []
-    return _tail(g, x, a, b) or (_around_root(g, x, _samples(a, b)) if _has_few_turns(g, x, a, b) else [])
+    span = NAN if a.is_infinite or b.is_infinite else ball(constant(a)).union(ball(constant(b)))
+    if span.is_finite() and (side := _sign(g, x, span)):
+        return [(a, b, side)]
+    return _tail(g, x, a, b) or (_around_root(g, x, _samples(a, b)) if _has_few_turns(g, x, span) else [])
 
 
 def _value(g: sp.Expr, x: sp.Symbol, place: fmpq | arb) -> arb:
@@ -37,9 +42,8 @@ def _sign(g: sp.Expr, x: sp.Symbol, place: fmpq | arb) -> int:
     return sign(_value(g, x, place)) or 0
 
 
-def _has_few_turns(g: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> bool:
+def _has_few_turns(g: sp.Expr, x: sp.Symbol, span: arb) -> bool:
     """Otherwise cutting at one root after another may never end."""
-    span = NAN if a.is_infinite or b.is_infinite else ball(constant(a)).union(ball(constant(b)))
     angles = (_value(wave.args[0], x, span) for wave in g.atoms(sp.sin, sp.cos) if wave.has(x))
     return all(angle.is_finite() and 2 * angle.rad() < _WIDEST_ANGLE for angle in angles)
 
@@ -57,8 +61,8 @@ def _around_root(g: sp.Expr, x: sp.Symbol, places: list[fmpq]) -> list[Stretch]:
 
     The function itself must be finite there too, since a pole or a jump may cancel in its derivative.
     """
-    for low, high in pairwise(places):
-        if (slope := _sign(g, x, high)) and _sign(g, x, low) == -slope:
+    for (low, before), (high, slope) in pairwise((place, _sign(g, x, place)) for place in places):
+        if slope and before == -slope:
             reach, derivative = high - low, g.diff(x)
             for _ in range(ctx.prec // 2):
                 middle = (2 * low + 3 * high) / 5  # seldom a root

@@ -64,7 +64,10 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends]) -> tuple[Ve
         else:  # on an exponential slope Newton's steps stay near 1, so they are stretched
             boost = 2 * boost if length > 0.4 else 1
             factor = min(arb(max(boost // 4, 1)), (reach / length).mid())
-        there = visit([(v + factor * s).mid() for v, s in zip(w, step, strict=True)])
+        if len(w) > 1 and all(ends == (None, None) for ends in box):  # a step in w would bend off a narrow ridge
+            there = visit([(v.sinh() + factor * s * v.cosh()).asinh().mid() for v, s in zip(w, step, strict=True)])
+        else:
+            there = visit([(v + factor * s).mid() for v, s in zip(w, step, strict=True)])
         if ball(there[3][0]).is_finite() and not ball(there[3][0]) < height:
             here, reach = there, 2 * reach if factor * length > reach / 2 else reach
         else:

@@ -122,6 +122,15 @@ class _Real(_Enclosed, sp.Expr):
         return not self.free_symbols
 
 
+class _Compared(_Real):
+    """It stands in conditions, which SymPy evaluates. By symmetry it may be 0 there, and have no digits."""
+
+    def _eval_evalf(self, prec: int) -> sp.Float | None:
+        with suppress(_NoDigitsError):
+            return super()._eval_evalf(prec)
+        return None
+
+
 def spelled_out(expr: sp.Expr) -> sp.Expr:
     """Without `Abridged`, unless SymPy might then multiply out a power of one."""
     sums = (term for total in expr.atoms(sp.Add) for term in total.args if term.has(Abridged))
@@ -178,6 +187,43 @@ class Peak(_Real):
         return rf"\left[\sup_{{{box}}} {printer._print(self.function)}\right]"
 
 
+class AtPeak(_Compared, Peak):
+    """The value of g where a `Peak` lies: `AtPeak(g, f, (theta, low, high), ...)`.
+
+    >>> p = sp.Symbol("p")
+    >>> AtPeak(p**2, p * (1 - 2 * p), (p, 0, 1)).evalf(5)
+    0.062500
+    """
+
+    def __new__(cls, reading: sp.Expr, function: sp.Expr, *limits: Any) -> "AtPeak":
+        return sp.Expr.__new__(cls, sp.sympify(reading, strict=True), *Peak(function, *limits).args)
+
+    @property
+    def function(self) -> sp.Expr:
+        return self.args[1]
+
+    @property
+    def limits(self) -> tuple[sp.Tuple, ...]:
+        return self.args[2:]
+
+    @property
+    def peak(self) -> Peak:
+        return Peak(*self.args[1:])
+
+    def _eval_derivative(self, x: sp.Symbol) -> "AtPeak":
+        """By the implicit function theorem."""
+        reading, thetas = sp.Matrix([self.args[0]]), self.bound_symbols
+        scores = sp.Matrix([self.function]).jacobian(thetas).T
+        drift = -scores.jacobian(thetas).LUsolve(scores.diff(x))
+        return AtPeak((reading.diff(x) + reading.jacobian(thetas) * drift)[0], *self.args[1:])
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({printer._print(self.args[0])} at {printer._print(self.peak)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.args[0])} \text{{ at }} {printer._print(self.peak)}\right)"
+
+
 class _Vouched(_Enclosed):
     """Its first argument, with facts about it that are not shown."""
 
@@ -193,6 +239,12 @@ class _Vouched(_Enclosed):
 
 class Capped(_Vouched, sp.Function):
     """`Capped(f, g)` is f. Whoever builds it vouches that 0 <= f <= g, which bounds f where it is out of reach."""
+
+    nargs = 2
+
+
+class Twice(_Vouched, sp.Function):
+    """`Twice(f, g)` is f, which its builder vouches to be g wherever g has a value. That is the quicker to evaluate."""
 
     nargs = 2
 
@@ -252,17 +304,23 @@ class SphereNormalizer(Normalizer):
     """
 
 
-class LogTransform(_Real):
+class _Written(_Compared):
+    """It prints as the integrals that it stands for."""
+
+    written: sp.Expr
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"({printer._print(self.written)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.written)}\right)"
+
+
+class LogTransform(_Written):
     """`LogTransform(k, η, (Lambda(x, (h, T)), low, high, oo))` is the k-th derivative of log ∫ h exp(ηT) dx, for k < 3.
 
     Whoever builds it vouches that h is positive and integrable between the ends, and T bounded.
     """
-
-    def _eval_evalf(self, prec: int) -> sp.Float | None:
-        """SymPy compares a sample's mean with a wall's, which by symmetry may be 0 and have no digits."""
-        with suppress(_NoDigitsError):
-            return super()._eval_evalf(prec)
-        return None
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         order, natural, family = self.args
@@ -277,11 +335,35 @@ class LogTransform(_Real):
         mass, *moments = (sp.Integral(carrier * statistic**k * sp.exp(natural * statistic), limits) for k in range(3))
         return (sp.log(mass, evaluate=False), moments[0] / mass, moments[1] / mass - (moments[0] / mass) ** 2)[order]
 
-    def _sympystr(self, printer: Any) -> str:
-        return f"({printer._print(self.written)})"
 
-    def _latex(self, printer: Any) -> str:
-        return rf"\left({printer._print(self.written)}\right)"
+class JointTransform(_Written):
+    """`JointTransform(key, η, (Lambda(x, (h, *T)), low, high))` is log ∫ h exp(η · T) dx, differentiated by the at most
+    two entries of η whose places the key lists in order.
+    """
+
+    def __new__(cls, *parts: Any) -> "JointTransform":
+        return super().__new__(cls, *(sp.Tuple(*part) for part in parts))
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        key, naturals, family = self.args
+        if len(key) == 2 or family.has(symbol):
+            return sp.Derivative(self, symbol, evaluate=False)
+        return sum(
+            self.func(sorted((*key, k)), naturals, family) * part.diff(symbol) for k, part in enumerate(naturals)
+        )
+
+    @property
+    def written(self) -> sp.Expr:
+        key, naturals, (curve, low, high) = self.args
+        carrier, *statistics = curve.expr
+        tilted = carrier * sp.exp(sp.Add(*map(sp.Mul, naturals, statistics)))
+
+        def moment(*places: int) -> sp.Expr:
+            return sp.Integral(tilted * sp.Mul(*(statistics[k] for k in places)), (*curve.variables, low, high))
+
+        if not key:
+            return sp.log(moment(), evaluate=False)
+        return moment(*key) / moment() - (moment(key[0]) * moment(key[1]) / moment() ** 2 if key[1:] else 0)
 
 
 class Drift(_Real):

@@ -94,12 +94,15 @@ class Objective:
         low, high = (None if end.is_infinite else evaluate(end, {}, exact) for end in self.limits[theta])
         return low, high
 
+    def place(self, thetas: Vector, point: Point, exact: bool) -> Vector:
+        """With the variables that were solved for."""
+        return evaluate(self.coordinates, {**point, **dict(zip(self.thetas, thetas, strict=True))}, exact)
+
     def contains(self, thetas: Vector, point: Point, exact: bool = False) -> bool:
         """Whether the open box holds these values."""
-        values = evaluate(self.coordinates, {**point, **dict(zip(self.thetas, thetas, strict=True))}, exact)
         return all(
             end is None or sign(value - end) == side
-            for value, theta in zip(values, self.limits, strict=True)
+            for value, theta in zip(self.place(thetas, point, exact), self.limits, strict=True)
             for end, side in zip(self.ends(theta, exact), (1, -1), strict=True)
         )
 

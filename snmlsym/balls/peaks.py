@@ -12,7 +12,7 @@ from ..errors import UnableError
 from .discs import Disc
 from .monomials import value_at
 from .newton import Ends, Vector
-from .nodes import Peak
+from .nodes import AtPeak, Peak
 from .objectives import Objective, representative, tidy
 from .programs import RULES, Exact, Point, constant, evaluate, formula, symbols_of
 from .series import Horizon, Series
@@ -191,20 +191,33 @@ def _peak(node: Peak, point: Point, exact: bool) -> Value:
     return offset + _stationary(shared, {_MEAN: mean}, exact)
 
 
+def _at_peak(node: AtPeak, point: Point, exact: bool) -> Value:
+    peak = node.peak
+    if (proof := _located(peak, {symbol: point[symbol] for symbol in symbols_of(peak)}, exact, False)) is None:
+        return NAN
+    thetas = _objective(peak).place(proof[1], point, exact)
+    return evaluate(node.args[0], point | dict(zip(node.bound_symbols, thetas, strict=True)), exact)
+
+
 def _stationary(node: Peak, point: Point, exact: bool) -> Value:
+    return proof[0] if (proof := _located(node, point, exact, True)) else NAN
+
+
+def _located(node: Peak, point: Point, exact: bool, may_tame: bool) -> tuple[Value, Vector] | None:
+    """The value at a stationary point in the box, and the point. Taming changes its coordinates."""
     objective = _objective(node)
     if series := next((value for value in point.values() if isinstance(value, Series)), None):
         if not all(v.is_real if isinstance(v, Series) else isinstance(ball(v), arb) for v in point.values()):
-            return NAN
+            return None
         thetas = _estimates(objective, point, series.horizon)
         proof = objective.bracket(thetas, point) or len(thetas) > 1 and objective.certify(thetas, point)
-        return proof[0] if proof and objective.contains(proof[1], point, exact) else NAN
+        return proof if proof and objective.contains(proof[1], point, exact) else None
     central = {symbol: _central(value) for symbol, value in point.items()}
     middle = {symbol: value.mid() for symbol, value in central.items()}
     if not all(value.is_finite() for value in central.values()) or (start := objective.search(middle)) is None:
-        return NAN
+        return None
     if disc := next((value for value in point.values() if isinstance(value, Disc)), None):
-        if len(node.limits) == 1 and abs(disc.exponent[1]) > 0.5:
+        if may_tame and len(node.limits) == 1 and abs(disc.exponent[1]) > 0.5:
             node, start = _tamed(node, start)
             objective = _objective(node)
         # Newton's early iterates are poor away from the centre, so the Taylor terms are found on a smaller disc.
@@ -215,7 +228,7 @@ def _stationary(node: Peak, point: Point, exact: bool) -> Value:
         start = _zoomed(start, zoom, disc.degree)
     proof = objective.certify(start, point)
     # Away from the centre of a disc, the analytic continuation of the stationary point is free to leave the box.
-    return proof[0] if proof and objective.contains(list(map(_central, proof[1])), central) else NAN
+    return proof if proof and objective.contains(list(map(_central, proof[1])), central) else None
 
 
 def _zoomed(values: Iterable[Value], factor: fmpq, degree: int) -> Vector:
@@ -227,4 +240,4 @@ def _central(value: Value) -> arb:
     return (value.centre() if isinstance(value, Disc) else ball(value)).real
 
 
-RULES[Peak] = _peak
+RULES.update({Peak: _peak, AtPeak: _at_peak})

@@ -102,8 +102,16 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
                 return rest if is_infinite(rest) else forms.normal(rest + sp.log(value), outer)
     side = 1 if upper else -1
     both = is_infinite(variable.lo) == is_infinite(variable.hi)
-    moved = expr.xreplace({symbol: side * _FAR if both and is_infinite(end) else variable.inside(_FAR**side)})
-    moved = applied(moved, HYPERBOLIC | GAMMAS | _QUOTIENTS)
+    other = variable.lo if upper else variable.hi
+    if is_infinite(end) and other.is_Rational and 0 < side * other < 16 and expr.has(sp.gamma, *GAMMAS):
+        with suppress(UnableError):  # a shift would hide what cancels in Stirling's formula
+            return _far_limit(expr.xreplace({symbol: side * _FAR}), outer)
+    place = side * _FAR if both and is_infinite(end) else variable.inside(_FAR**side)
+    return _far_limit(expr.xreplace({symbol: place}), outer)
+
+
+def _far_limit(expr: sp.Expr, outer: Region) -> sp.Expr:
+    moved = applied(expr, HYPERBOLIC | GAMMAS | _QUOTIENTS)
     value = _Asymptotics(outer.plus(Variable(_FAR, sp.Integer(16), sp.oo))).limit(moved)
     return value if is_infinite(value) else forms.normal(value, outer)
 

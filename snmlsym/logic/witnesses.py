@@ -224,7 +224,7 @@ def _refuted(statement: str) -> None:
         )
         require(statement != "c" or has_carrier(model, form), "there is no carrier")
         likelihood = Likelihood(
-            model, form if model.supports else None, information, means, conjugate, convolution, face
+            model, form if model.supports else None, information, means, conjugate, convolution, face, is_density=True
         )
         for sequence in sequences:
             _require_continuity(likelihood, fixed, prefix[len(fixed) :] + sequence)

@@ -54,6 +54,7 @@ class Samples:
     conjugate: sp.Expr | None = None  # sup(natural · mean - cumulant), in the symbols of `means`
     convolution: Convolution | None = None
     face: Face | None = None
+    is_density: bool = False  # so that the cumulant is the integral that it should be
 
     def _product(self, sample: Sequence[Point], region: Region) -> sp.Expr:
         model, counts = self.model, Counter(sample)

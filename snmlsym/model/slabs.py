@@ -1,29 +1,44 @@
 """The largest log-likelihood per outcome, where several parameters have no formula and some of them are restricted.
 
-Let each of those fix a natural parameter alone, so that the ends are hyperplanes. By concavity, a point is then the
-maximum if the scores of the parameters on an end point outward, and the others vanish. A stationary point is sought
+Let each of their ends be a hyperplane in the natural parameters. By concavity, a point is then the maximum
+if the scores of the parameters on an end point outward, and the others vanish. A stationary point is sought
 past the ends too, so that it can be certified as it reaches them.
 
 The same goes for a parameter beside an angle, whose values are nested ellipses.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import product
+from functools import partial
+from itertools import product, repeat
 from typing import NamedTuple
 
 import sympy as sp
 
-from snmlsym.exact import Region, Variable, is_analytic, normal, require, resolved, settled, sign, symbols_of
+from snmlsym.balls import AtPeak
+from snmlsym.errors import UnableError
+from snmlsym.exact import (
+    Region,
+    Variable,
+    is_analytic,
+    normal,
+    positive,
+    remembered,
+    require,
+    resolved,
+    settled,
+    sign,
+    symbols_of,
+)
 from snmlsym.exact.functions import with_gammas_related
-from snmlsym.exact.linear import determinant
+from snmlsym.exact.linear import determinant, solve
 from snmlsym.exact.maxima import is_circle
 from snmlsym.model.model import Model
 from snmlsym.model.stationary import at_best_angle, fenced_peak, fences, solution, stationary_value
-from snmlsym.model.structure import Form, Vector
+from snmlsym.model.structure import Form, Vector, dot
 
 _MARGINS = (sp.Rational(1, 4), sp.Rational(1, 64), sp.Rational(1, 4096))
-_NO_FORMULA = "the estimate at an end of the parameters has no formula"
 
 Regime = tuple[sp.Expr, sp.Basic]  # a value, and where it holds
 
@@ -46,8 +61,34 @@ def own_naturals(model: Model, form: Form) -> dict[sp.Symbol, sp.Expr]:
     return {next(iter(held)): part for held, part in holders if len(held) == 1}
 
 
+@remembered
+def _is_flat(theta: sp.Symbol, model: Model, form: Form) -> bool:
+    """Whether each of its values is a hyperplane in the natural parameters, which has larger values on one side."""
+    if theta in own_naturals(model, form):
+        return True
+    space = model.space
+    if any(variable.outer for variable in space.only(model.theta)):
+        return False
+    # The gradient of theta in the natural parameters, taken at one point of its level set.
+    level, others = space.variable(theta), space.only(model.theta).without(theta)
+    level = level._replace(symbol=sp.Dummy(real=True))
+    at, both = others.sample(repeat(sp.Rational(7, 5))) | {theta: level.symbol}, space.plus(level)
+    with suppress(UnableError):
+        rows = [[normal(part.diff(one).xreplace(at), both) for part in form.natural] for one in model.theta]
+        if (gradient := solve(rows, [sp.Integer(one == theta) for one in model.theta])) is not None:
+            height = dot(tuple(gradient), tuple(part - part.xreplace(at) for part in form.natural))
+            ratio = normal(height / (theta - level.symbol), both)
+            return is_analytic(ratio, both) and positive(ratio, both)
+    return False
+
+
+def is_polyhedral(model: Model, form: Form) -> bool:
+    return all(_is_flat(theta, model, form) for theta in model.theta)
+
+
 def slabs(model: Model, form: Form) -> list[Slab]:
-    box, flat = model.space.only(model.theta), own_naturals(model, form)
+    box = model.space.only(model.theta)
+    flat = {theta for theta in model.theta if _is_flat(theta, model, form)}
     has_angle = len(box) == 2 and any(is_circle(v) and v.symbol not in flat for v in box)  # a flat one is no angle
     chosen = [v for v in box if v.symbol in flat or (has_angle and not is_circle(v))]
     return list(restrictions(model, form, chosen))
@@ -69,7 +110,8 @@ def restrictions(model: Model, form: Form, variables: Iterable[Variable]) -> Ite
         wide = variable
         for end, side in ("lo", -1), ("hi", 1):
             here = getattr(variable, end)
-            margins = (sp.oo, *[abs(here)] * bool((side * here).is_negative), *_MARGINS)  # it may go on up to 0
+            usual = (gap for stop in (side, 0) if (gap := side * (stop - here)).is_positive)  # up to 0, 1 or -1
+            margins = (sp.oo, *usual, *_MARGINS)
             moved = (wide._replace(**{end: here + side * margin}) for margin in margins)
             wide = next((one for one in moved if one != wide and goes_on(one)), wide)
         if wide != variable:
@@ -89,20 +131,26 @@ def slab_value(model: Model, form: Form, found: Sequence[Slab], mean: Vector, re
         profile = at_best_angle(exponent, angle, region.plus(*box))
         require(profile is not None, "the best angle has no formula")
         exponent, box = profile, box.without(angle.symbol)
+    inner = stationary_value(wider, form, None, mean, region)
+    regimes = at_walls(exponent, found, box, partial(_on_face, wider, form, region=region))
+    return resolved(sp.Piecewise(*regimes, (inner, True)), region)
+
+
+def at_walls(
+    exponent: sp.Expr, found: Sequence[Slab], box: Region, on_face: Callable[[sp.Expr, list[sp.Expr], Region], Regime]
+) -> list[Regime]:
+    """For each face, the maximum over its free parameters, and when that is the maximum of all."""
 
     def regime(sides: tuple[int, ...]) -> Regime:
-        """The value with each parameter at that end of its slab, or free for 0, and when that is the maximum."""
         ends = {slab.own.symbol: slab.walls[side] for slab, side in zip(found, sides, strict=True) if side}
         gaps: list[sp.Expr] = []
         for slab, side in zip(found, sides, strict=True):
             theta = slab.own.symbol
             inward = (outward * (end - theta) for outward, end in slab.walls.items())
             gaps += [side * exponent.diff(theta).xreplace(ends)] if side else inward
-        return _on_face(wider, form, exponent.xreplace(ends), gaps, box.without(*ends), region)
+        return on_face(exponent.xreplace(ends), gaps, box.without(*ends))
 
-    choices = (sides for sides in product(*((*slab.walls, 0) for slab in found)) if any(sides))
-    inner = stationary_value(wider, form, None, mean, region)
-    return resolved(sp.Piecewise(*map(regime, choices), (inner, True)), region)
+    return [regime(sides) for sides in product(*((*slab.walls, 0) for slab in found)) if any(sides)]
 
 
 def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], box: Region, region: Region) -> Regime:
@@ -115,13 +163,16 @@ def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], b
     if not box:
         return normal(exponent, region), sp.And(*(normal(gap, region) >= 0 for gap in gaps))
     other, whole = box[0], region.plus(*box)
-    require(len(box) == 1 and own_naturals(model, form).keys() == set(model.theta), _NO_FORMULA)
+    peak = fenced_peak(fences(model, form), exponent, box)
+    # Beside a curved end, the estimate on this face may stop short of a stationary point that the score leads to.
+    is_unimodal = len(box) == 1 and is_polyhedral(model, form)
 
     def signed(gap: sp.Expr) -> sp.Expr:
         """The score at the root of a monotone gap tells on which side of it the estimate lies."""
-        root = solution(gap, other, whole, whole)
-        require(root is not None, _NO_FORMULA)
-        slope = settled(normal(gap.diff(other.symbol), whole), whole, strict=True)
-        return normal(slope * exponent.diff(other.symbol).xreplace({other.symbol: root}), region)
+        with suppress(UnableError):
+            if is_unimodal and (root := solution(gap, other, whole, whole)) is not None:
+                slope = settled(normal(gap.diff(other.symbol), whole), whole, strict=True)
+                return normal(slope * exponent.diff(other.symbol).xreplace({other.symbol: root}), region)
+        return AtPeak(gap, *peak.args)
 
-    return fenced_peak(fences(model, form), exponent, box), sp.And(*(signed(gap) >= 0 for gap in gaps))
+    return peak, sp.And(*(signed(gap) >= 0 for gap in gaps))

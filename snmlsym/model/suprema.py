@@ -10,7 +10,7 @@ from itertools import pairwise, repeat
 
 import sympy as sp
 
-from snmlsym.balls import RapidSum
+from snmlsym.balls import AtPeak, RapidSum
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
@@ -35,6 +35,7 @@ from snmlsym.exact.floats import rough, seen_signs
 from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
+from snmlsym.model.compact import compact
 from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.modes import extreme_statistic
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
@@ -42,7 +43,7 @@ from snmlsym.model.samples import Samples
 from snmlsym.model.slabs import Slab, slab_value, slabs, widened
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector
-from snmlsym.model.tilts import Entire, entire, tilting
+from snmlsym.model.tilts import Entire, entire, is_integrated, tilting
 from snmlsym.model.unimodal import at_peak
 from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face, singular_ends
 
@@ -119,6 +120,11 @@ class Suprema(Samples):
         if self.means is None:
             if mass := self._extreme_mass(mean, region):
                 return power(1 / mass, length)
+            if self.is_density and (interval := compact(self.model, self.form)):
+                require(effort is Effort.IMPLICIT, "the likelihood could not be maximized")
+                has_formula = self._is_unrestricted and not is_integrated(self.model, self.form)
+                by_formula = stationary_value(self.model, self.form, None, mean, region) if has_formula else None
+                return sp.exp(length * interval.value(mean, region, by_formula))
             moves = symbols_of(sp.Tuple(*total)) - set(self.model.known.symbols)
             if moves and (length - len(total)).is_positive and (turned := self._turned):
                 require(effort is Effort.IMPLICIT, "the likelihood could not be maximized")
@@ -129,11 +135,7 @@ class Suprema(Samples):
                 self._is_unrestricted or tilting(self.model, self.form, self.information)
             ):
                 return self._stationary(mean, length, region)
-            last = None
-            if effort is Effort.IMPLICIT and self._slabs and (last := self._runaway(mean, region)) is None:
-                with suppress(UnableError):
-                    return sp.exp(length * slab_value(self.model, self.form, self._slabs, mean, region))
-            return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort, last)
+            return self._restricted(total, length, region, effort)
         clamped = [
             (end.likelihood(total[0], length), end.side * (mean[0] - end.mean)) for end in self.means.ends if end.clamps
         ]
@@ -160,6 +162,23 @@ class Suprema(Samples):
         if not (edge is not None and is_zero(edge, region)) and all(settled(g, region, strict=True) > 0 for g in gaps):
             return self._inner(mean, length, region)
         return self._boundary(mean, length, region)
+
+    def _restricted(self, total: Vector, length: sp.Expr, region: Region, effort: Effort) -> sp.Expr:
+        """By the faces of the range, or one parameter after another. That goes first if it spares an `AtPeak`."""
+        assert self.form is not None
+        mean, last, by_faces = tuple(part / length for part in total), None, None
+        if effort is Effort.IMPLICIT and self.slabs and (last := self._runaway(mean, region)) is None:
+            with suppress(UnableError):
+                by_faces = sp.exp(length * slab_value(self.model, self.form, self.slabs, mean, region))
+                if not by_faces.has(AtPeak):
+                    return by_faces
+        try:
+            return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort, last)
+        except UnableError as obstacle:
+            may_cut = isinstance(obstacle, Unsettled) and not obstacle.expr.has(*self.model.theta)
+            if by_faces is None or (may_cut and self.model.is_lattice):
+                raise
+            return by_faces
 
     @cached_property
     def envelope(self) -> tuple[list[Vector], list[sp.Expr]] | None:
@@ -213,17 +232,16 @@ class Suprema(Samples):
         space, parts = self.model.space, sp.Tuple(*self.form.natural, self.form.cumulant)
         faces = (Variable.point(v.symbol, end) for v in space.only(self.model.theta) for end in v[1:3] if end.is_finite)
         goes_on = (all(is_analytic(part, space.replaced(face)) for part in parts) for face in faces)
-        return not self._slabs if any(map(is_circle, space)) else not any(goes_on)
+        return not self.slabs if any(map(is_circle, space)) else not any(goes_on)
 
     @property
     def _entire(self) -> Entire | None:
         return entire(self.model, self.form, self.information)
 
     @cached_property
-    def _slabs(self) -> list[Slab]:
-        assert self.form is not None
+    def slabs(self) -> list[Slab]:
         is_full = self.information and self.information.regular and len(self.model.spaces) == 1 < len(self.model.theta)
-        return slabs(self.model, self.form) if is_full and self.model.where is sp.true else []
+        return slabs(self.model, self.form) if self.form and is_full and self.model.where is sp.true else []
 
     @cached_property
     def _closed_peak(self) -> sp.Expr:
@@ -232,8 +250,8 @@ class Suprema(Samples):
         return normal(sp.exp(_LENGTH * self.conjugate), self.means.region.plus(Variable(_LENGTH, sp.S.Zero, sp.oo)))
 
     def _inner(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
-        is_integrated = symbols_of(mean[0]) and not self.model.is_lattice
-        if self.form and self.means and self.means.ends and self.conjugate is None and is_integrated:
+        is_moving = symbols_of(mean[0]) and not self.model.is_lattice
+        if self.form and self.means and self.means.ends and self.conjugate is None and is_moving:
             if self._entire:
                 return self._entire.peak(mean[0], length, may_clamp=False)
             ends = singular_ends(self.model, self.form, self.means)
@@ -268,7 +286,7 @@ class Suprema(Samples):
     def _runaway(self, mean: Vector, region: Region) -> sp.Symbol | None:
         """A parameter whose score vanishes nowhere, not even past an end that restricts the family."""
         assert self.form is not None
-        space = widened(self.model, self._slabs).space
+        space = widened(self.model, self.slabs).space
         exponent, whole = self.form.exponent(mean, sp.S.One), region.plus(*space.only(self.model.theta))
         return next((t for t in self.model.theta if 0 not in sign(normal(exponent.diff(t), whole), whole, 0)), None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, islice, permutations, product, repeat
 from typing import Any
@@ -74,7 +75,8 @@ def is_full(ledger: Ledger) -> bool:
 def likelihood(ledger: Ledger) -> Likelihood:
     model = ledger.get("model")
     form = ledger.get("form") if model.supports else None
-    return Likelihood(model, form, *map(ledger.get, ("information", "means", "conjugate", "convolution", "face")))
+    structure = map(ledger.get, ("information", "means", "conjugate", "convolution", "face"))
+    return replace(Likelihood(model, form, *structure), is_density=ledger.get("density") is not None)
 
 
 def missing(ledger: Ledger, fact: str) -> str:

@@ -15,7 +15,8 @@ from snmlsym.logic.coordinates import images
 from snmlsym.model import Form, Model, fresh, inside
 from snmlsym.model.periods import periods
 from snmlsym.model.ranges import ranges
-from snmlsym.search.analysis import analysis, basics
+from snmlsym.model.slabs import is_polyhedral
+from snmlsym.search.analysis import analysis, basics, likelihood
 from snmlsym.search.forms import forms
 from snmlsym.search.tidying import shortest, size
 
@@ -51,9 +52,12 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
 def _is_hindrance(declared: Model, traded: Model) -> bool:
     """Whether a box has become a nest of ranges, on which an estimate with no formula cannot be certified."""
     before, after = (any(v.outer & set(one.theta) for v in one.spaces[0]) for one in (declared, traded))
-    if before or not (after and declared.is_lattice and declared.supports):
+    if before or not (after and declared.supports and (declared.is_lattice or not declared.is_elementary)):
         return False
-    return bool(analysis(declared).get("means")) and analysis(traded).get("conjugate") is None
+    found = likelihood(analysis(declared))
+    has_faces = not declared.is_elementary and found.slabs and found.form and is_polyhedral(declared, found.form)
+    is_served = has_faces or (declared.is_lattice and found.means)
+    return bool(is_served) and analysis(traded).get("conjugate") is None
 
 
 def _trade(model: Model) -> Ledger | None:
