@@ -13,7 +13,7 @@ import sympy as sp
 from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from ..errors import UnableError
-from .discs import Disc
+from .discs import Disc, bound_of, centre_of
 from .nodes import LogTransform
 from .pieces import inside
 from .programs import RULES, Point, evaluate, symbols_of
@@ -70,10 +70,6 @@ def _panel(run: Run, low: fmpq, high: fmpq, bits: int) -> Stretch:
     return Stretch(_values(run, arb(low).union(arb(high))), _values(run, disc), nodes, error)
 
 
-def _size(value: Value) -> arb:
-    return value.bound() if isinstance(value, Disc) else ball(value).abs_upper()
-
-
 def roughly(runs: list[Run], natural: fmpq) -> arb:
     """The integral of h exp(ηT), to a few bits."""
     parts = [Part(partial(term_at, run, [natural]), ZERO, None, False) for run in runs]
@@ -92,8 +88,8 @@ class Cumulant:
 
     def __call__(self, natural: Value) -> tuple[Value, Value, Value]:
         """A, the mean and the variance, on a ball, a disc or a series. They are not finite if it is too wide."""
-        cell = self._around((natural.centre() if isinstance(natural, Disc) else ball(natural)).real.mid())
-        if cell is None or not _size(y := (natural - cell.centre) * (1 / cell.radius)) <= 0.5:
+        cell = self._around(centre_of(natural).mid())
+        if cell is None or not bound_of(y := (natural - cell.centre) * (1 / cell.radius)) <= 0.5:
             return NAN, NAN, NAN
         total, first, second = (_at(row, y) for row in cell.rows)
         inverse = power(total, -ONE) * (1 / cell.radius)
@@ -151,10 +147,10 @@ class Cumulant:
         """Weighted values of T for one run, and bounds on what they miss of F(y) for all |y| <= 1."""
 
         def on_axis(h: Value, t: Value) -> arb:
-            return sum(_size(h * exp(t * (centre + r) - slope * r)) for r in (radius, -radius))
+            return sum(bound_of(h * exp(t * (centre + r) - slope * r)) for r in (radius, -radius))
 
         def off_axis(h: Value, t: Value) -> arb:
-            return _size(h * exp(t * centre)) * (_size(t - slope) * radius).exp()
+            return bound_of(h * exp(t * centre)) * (bound_of(t - slope) * radius).exp()
 
         def beyond(start: int) -> arb:
             return sum(tail_size(run, start, ((centre + r,) * 2,), False) * exp(-slope * r) for r in (radius, -radius))

@@ -227,3 +227,13 @@ class Disc(Model):
             return value
         value = z._compose(partial(taylor_coefficients, function, parameters))
         return value if value.ball().is_finite() else special(function, *parameters, z.ball())
+
+
+def bound_of(value: Value) -> arb:
+    """A bound on the modulus, on a disc or a ball."""
+    return value.bound() if isinstance(value, Disc) else ball(value).abs_upper()
+
+
+def centre_of(value: Value) -> arb:
+    """The real values, or those at the centre of a disc."""
+    return (value.centre() if isinstance(value, Disc) else ball(value)).real

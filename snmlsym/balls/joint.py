@@ -12,7 +12,7 @@ import sympy as sp
 from flint import acb, acb_mat, acb_poly, arb, arb_mat, ctx, fmpq
 
 from ..errors import UnableError
-from .discs import Disc
+from .discs import Disc, bound_of, centre_of
 from .newton import Vector, dot
 from .nodes import JointTransform, Twice
 from .programs import RULES, Point, evaluate, symbols_of
@@ -44,7 +44,7 @@ class Miss(NamedTuple):
 
     def at(self, steps: Vector) -> arb:
         """The same for a moment of order up to 2, at the centre plus these steps."""
-        return self.error * _bound(exp(dot(steps, self.gaps))) * (1 + sum(gap.abs_upper() for gap in self.gaps)) ** 2
+        return self.error * bound_of(exp(dot(steps, self.gaps))) * (1 + sum(gap.abs_upper() for gap in self.gaps)) ** 2
 
 
 class Rule(NamedTuple):
@@ -71,10 +71,6 @@ class Rule(NamedTuple):
             exponents = (self.gaps * matrix([[step] for step in steps])).entries()
             sums = (self.weights * matrix(len(exponents), 1, [exponent.exp() for exponent in exponents])).entries()
         return [total + spread(error, like) for total in sums]
-
-
-def _bound(value: Value) -> arb:
-    return value.bound() if isinstance(value, Disc) else ball(value).abs_upper()
 
 
 class Joint:
@@ -104,7 +100,7 @@ class Joint:
     def _cumulants(self, naturals: Vector) -> dict[Key, Value]:
         if not all(not isinstance(part, Series) and abs(ball(part)) < STEEPEST for part in naturals):
             return dict.fromkeys(self.keys, NAN)
-        middles = [(part.centre() if isinstance(part, Disc) else ball(part)).real.mid() for part in naturals]
+        middles = [centre_of(part).mid() for part in naturals]
         # A steep tilt has a narrow peak, on which a longer step changes as little.
         octave = max(int(magnitude(1 + dot(list(map(abs, middles)), self.widths))) // 2, 2)
         units = tuple(fmpq(2) ** (octave - int(magnitude(width))) for width in self.widths)
@@ -141,7 +137,7 @@ class Joint:
             mean, halves = [(dot(weights, column) / mass).mid() for column in columns], []
             for (low, high), stretch, nodes in zip(waiting, stretches, tilted, strict=True):
                 for (h, *t), share, used in (stretch.near, high - low, []), (stretch.far, stretch.error, nodes):
-                    bound = _bound(h * exp(dot(tilt, t))) * share, list(map(ball, t))
+                    bound = bound_of(h * exp(dot(tilt, t))) * share, list(map(ball, t))
                     if _miss(*bound, mean).at(steps) * 2**bits < mass:
                         bounds.append(bound)
                         kept += used

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -206,7 +207,7 @@ class AtPeak(_Compared, Peak):
     def limits(self) -> tuple[sp.Tuple, ...]:
         return self.args[2:]
 
-    @property
+    @cached_property
     def peak(self) -> Peak:
         return Peak(*self.args[1:])
 

@@ -123,10 +123,13 @@ def _integral_parts(piece: Piece, x: sp.Symbol, point: Point) -> Iterator[Part]:
     for end in singular:
         width = (b - a) / len(singular)
         inward = width if end is a else -width
-        tail, plain = part(end, inward, -1, width), part(end, inward, 1, width)
+        tail = part(end, inward, -1, width)
         # A switch that was not cut away may lie at the end. No series holds there, but bisection closes in on it.
-        is_switch = f.has(sp.Piecewise) and ball(attempt(plain, UNIT / 2**40)).is_finite() and not leading_term(tail)
-        yield Part(plain, ZERO, ONE, False) if is_switch else Part(tail, ONE, None, False)
+        plain = part(end, inward, 1, width) if f.has(sp.Piecewise) else None
+        if plain and ball(attempt(plain, UNIT / 2**40)).is_finite() and not leading_term(tail):
+            yield Part(plain, ZERO, ONE, False)
+        else:
+            yield Part(tail, ONE, None, False)
 
 
 def _sum_parts(f: sp.Expr, x: sp.Symbol, low: fmpq | None, high: fmpq | None, point: Point) -> Iterator[Part]:

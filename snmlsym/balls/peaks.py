@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb, arb_mat, ctx, fmpq
 
 from ..errors import UnableError
-from .discs import Disc
+from .discs import Disc, centre_of
 from .monomials import value_at
 from .newton import Ends, Vector
 from .nodes import AtPeak, Peak
@@ -186,7 +186,7 @@ def _peak(node: Peak, point: Point, exact: bool) -> Value:
         large, centre, small = mean.parts()
         if large or small.terms and isinstance(centre, fmpq | Exact):
             return offset + _in_tail(shared, mean)
-    elif abs(centre := _central(mean)) > _LARGE:
+    elif abs(centre := centre_of(mean)) > _LARGE:
         shared = _from_end(shared, sign(centre))
     return offset + _stationary(shared, {_MEAN: mean}, exact)
 
@@ -212,7 +212,7 @@ def _located(node: Peak, point: Point, exact: bool, may_tame: bool) -> tuple[Val
         thetas = _estimates(objective, point, series.horizon)
         proof = objective.bracket(thetas, point) or len(thetas) > 1 and objective.certify(thetas, point)
         return proof if proof and objective.contains(proof[1], point, exact) else None
-    central = {symbol: _central(value) for symbol, value in point.items()}
+    central = {symbol: centre_of(value) for symbol, value in point.items()}
     middle = {symbol: value.mid() for symbol, value in central.items()}
     if not all(value.is_finite() for value in central.values()) or (start := objective.search(middle)) is None:
         return None
@@ -228,16 +228,11 @@ def _located(node: Peak, point: Point, exact: bool, may_tame: bool) -> tuple[Val
         start = _zoomed(start, zoom, disc.degree)
     proof = objective.certify(start, point)
     # Away from the centre of a disc, the analytic continuation of the stationary point is free to leave the box.
-    return proof if proof and objective.contains(list(map(_central, proof[1])), central) else None
+    return proof if proof and objective.contains(list(map(centre_of, proof[1])), central) else None
 
 
 def _zoomed(values: Iterable[Value], factor: fmpq, degree: int) -> Vector:
     return [value.zoomed(factor, degree) if isinstance(value, Disc) else value for value in values]
-
-
-def _central(value: Value) -> arb:
-    """The real values, or those at the centre of a disc."""
-    return (value.centre() if isinstance(value, Disc) else ball(value)).real
 
 
 RULES.update({Peak: _peak, AtPeak: _at_peak})

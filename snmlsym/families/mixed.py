@@ -85,9 +85,11 @@ def _lattice(found: Likelihood, before: sp.Expr, steps: int) -> sp.Tuple:
     """An origin and a span for the sums of all outcomes, if the statistic is a polynomial in counts."""
     assert found.form
     model, origins, strides = found.model, [], []
+    if not model.is_lattice:
+        return sp.Tuple()
     for cell in model.supports:
         statistic = cell.pin(resolved(found.form.statistic[0], model.known.plus(*cell)))
-        if not model.is_lattice or (poly := statistic.as_poly(*model.x)) is None:
+        if (poly := statistic.as_poly(*model.x)) is None:
             return sp.Tuple()
         origins.append(origin := poly.coeff_monomial(1))
         strides += [origin - origins[0], *(poly - origin).coeffs()]

@@ -24,10 +24,8 @@ class Compact(NamedTuple):
     def value(self, mean: Vector, region: Region, by_formula: sp.Expr | None) -> sp.Expr:
         """The largest log-likelihood per outcome, given another expression for it inside the walls, if there is one."""
         naturals = self.box.symbols
-        exponent, whole = (
-            dot(naturals, mean) - JointTransform((), naturals, self.family),
-            Region(map(Variable, naturals)),
-        )
+        exponent = dot(naturals, mean) - JointTransform((), naturals, self.family)
+        whole = Region(map(Variable, naturals))
         slabs = [Slab(own, wide) for own, wide in zip(self.box, whole, strict=True)]
         inner, _ = _on_face(exponent, [], whole)
         inner = inner if by_formula is None else Twice(inner, by_formula)
