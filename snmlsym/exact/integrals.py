@@ -2,6 +2,7 @@
 
 A method is a tuple:
     ("lemma", name, g, parameters)      the integrand is a constant times the lemma's, in the variable u = g
+    ("changed", (g, lo, hi), method)    the variable is g(u), for u from lo to hi
     ("antiderivative", F)               F' is the integrand, or F(x + 1) - F(x) the summand
     ("terms", (term, method), ...)      the integrand is the sum of these terms
     ("split", point, left, right)       the range is cut in two
@@ -162,6 +163,29 @@ def _mirror(
     return integral(integrand - integrand.xreplace({symbol: image}) * image.diff(symbol), symbol, upper, method)
 
 
+def changed(
+    integrand: sp.Expr, variable: Variable, region: Region, old: sp.Expr, *ends: sp.Expr
+) -> tuple[sp.Expr, Region]:
+    """The same integral over a new variable of the same name. Between the `ends`, the `old` one is monotone in it."""
+    symbol, outer = variable.symbol, region.without(variable.symbol)
+    lo, hi = (end if is_infinite(end) else require_analytic(end, outer) for end in ends)
+    require(
+        not variable.has_mass and symbols_of(sp.Tuple(lo, hi)) <= set(outer.symbols), "this is no change of variable"
+    )
+    require(positive(hi - lo, outer), "the new range may be empty")
+    image = region.replaced(Variable(symbol, lo, hi))
+    direction, start, stop = monotone_ends(old := require_analytic(old, image), symbol, image)
+    require(_same(start, variable.lo, outer) and _same(stop, variable.hi, outer), "the substitution misses an end")
+    return normal(integrand.xreplace({symbol: old}) * direction * old.diff(symbol), image), image
+
+
+def _changed(
+    integrand: sp.Expr, variable: Variable, region: Region, change: Sequence[sp.Expr], method: Method
+) -> sp.Expr:
+    function, image = changed(integrand, variable, region, *change)
+    return integral(function, variable.symbol, image, method)
+
+
 def _antiderivative(integrand: sp.Expr, variable: Variable, region: Region, primitive: sp.Expr) -> sp.Expr:
     symbol = variable.symbol
     primitive = require_analytic(primitive, region)
@@ -315,6 +339,7 @@ def constant_value(expr: sp.Expr, variable: Variable, region: Region) -> sp.Expr
 
 _METHODS: dict[str, Any] = {
     "lemma": _lemma,
+    "changed": _changed,
     "antiderivative": _antiderivative,
     "terms": _terms,
     "split": _split,

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import islice
 from math import comb
 
 import sympy as sp
 
 from snmlsym.balls import ZetaDerivative, compare, sign_on_box
 from snmlsym.errors import UnableError
-from snmlsym.exact import forms, limits, normalizers
+from snmlsym.exact import cuts, forms, limits, normalizers
 from snmlsym.exact.floats import seen_signs
-from snmlsym.exact.functions import DOMAINS, INCREASING, POSITIVE_WHERE, RANGES, SLOPES, rewritten
+from snmlsym.exact.functions import COMPLEMENTS, DOMAINS, INCREASING, POSITIVE_WHERE, RANGES, SLOPES, applied, rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
 from snmlsym.text import plain
@@ -338,18 +339,26 @@ def _by_logarithms(expr: sp.Expr, region: Region, effort: int) -> Signs:
 
 
 def _by_argument(expr: sp.Expr, region: Region, effort: int) -> Signs:
-    """An expression that holds its symbols only through the argument of an error function, as one of that."""
-    arguments = {part.args[0] for part in expr.atoms(sp.erf, sp.erfc)}
-    if not effort or len(arguments) != 1 or len(symbols_of(argument := arguments.pop())) < 2 or not region:
+    """An expression that holds its symbols only through the argument of one function, as one of that.
+
+    It is an error function of several symbols, or an exponential of a quotient, as in a truncated family's scale.
+    """
+    arguments = {part.args[0] for part in expr.atoms(sp.erf, sp.erfc) or expr.atoms(sp.exp)}
+    if not effort or len(arguments) != 1 or not region:
         return ANY
-    x, value = region[-1].symbol, sp.Dummy(real=True)
-    if (slope := argument.diff(x)) == 0 or slope.has(x):
+    x, value, argument = region[-1].symbol, sp.Dummy(real=True), arguments.pop()
+    if not (sp.denom(argument).has(x) or (len(symbols_of(argument)) > 1 and expr.has(sp.erf, sp.erfc))):
         return ANY
-    plain = forms.normal(expr.xreplace({x: (value - argument.xreplace({x: 0})) / slope}), region.without(x))
-    moving = sp.Mul(*(part for part in sp.Mul.make_args(plain) if part.has(value)))
-    if symbols_of(moving) != {value} or not is_analytic(plain, region.without(x)):
-        return ANY
-    return _times(sign(plain / moving, region), sign(moving, Region([Variable(value)]), effort))
+    side = sum(seen) if len(seen := sign(argument, region)) == 1 else 0
+    argument, line = argument * (side or 1), Variable(value, sp.S.Zero if side else -sp.oo)
+    values = region.without(x).plus(line)
+    for root in islice(cuts.roots(argument - value, x, region.plus(line)), 4):
+        if is_real(root, values) and is_zero(root.xreplace({value: argument}) - x, region):
+            plain = forms.normal(expr.xreplace({x: root}), values)
+            moving = sp.Mul(*(part for part in sp.Mul.make_args(plain) if part.has(value)))
+            if symbols_of(moving) == {value} and is_analytic(plain, values):
+                return _times(sign(plain / moving, region), sign(moving, Region([line]), effort))
+    return ANY
 
 
 def _by_taylor(expr: sp.Expr, region: Region, effort: int) -> Signs:
@@ -442,6 +451,8 @@ def may_have_pole(expr: sp.Basic, region: Region) -> bool:
 def is_zero(expr: sp.Expr, region: Region, effort: int = 2) -> bool:
     """Whether `expr` is proved to vanish wherever it is defined. False only means that no proof was found."""
     expr = forms.resolved(expr, region)
+    if expr.has(sp.erf) and expr.has(sp.erfc):  # in floats these cancel too badly for the test below
+        expr = applied(expr, {sp.erfc: COMPLEMENTS[sp.erfc]})
     try:
         if forms.normal(expr, region) == 0:
             return True

@@ -71,8 +71,9 @@ def chart(cell: Region, axes: tuple[Axis, ...]) -> Chart:
         x, so_far = variable.symbol, Region(free[: len(box) + 1])
         require_only([place, inverse], so_far.symbols, "an axis")
         if variable.integer:
-            require(place == x == inverse and (not is_stretched or len(free) == 1), "a count is its own place")
-            box = box.plus(variable._replace(integer=False))
+            is_shift = (shift := place - x).is_Integer
+            require(is_shift and (not is_stretched or len(free) == 1), "the place of a count is no count")
+            box = box.plus(variable._replace(lo=variable.lo + shift, hi=variable.hi + shift, integer=False))
         else:
             box = box.plus(Variable(x, *monotone_ends(require_analytic(place, so_far), x, so_far)[1:]))
         require(not box[-1].outer and (not is_stretched or positive(x, box)), "the chart is not convex")

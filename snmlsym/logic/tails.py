@@ -16,19 +16,20 @@ from snmlsym.exact.linear import is_independent
 from snmlsym.exact.polynomials import terms
 from snmlsym.logic.charts import Axis, Chart, chart
 from snmlsym.logic.checker import require_only, rule
+from snmlsym.logic.ends import ends
 from snmlsym.logic.witnesses import slopes
 from snmlsym.model import Form, Information, Model, Point, Vector, inside, unevaluated
 from snmlsym.model.samples import Samples
 
 MOST_SPANNING = 40  # outcomes of a prefix that are looked at
 Charts = tuple[Chart | None, ...]  # for each cell, with None where the statistic is bounded; or none at all
+Choices = tuple[tuple[Axis, ...] | None, ...]  # their axes
 
 
 @rule("tails", "model density form")
-def tails(model: Model, _: str, form: Form, axes: tuple[tuple[Axis, ...] | None, ...]) -> Charts:
+def tails(model: Model, _: str, form: Form, axes: Choices) -> Charts:
     """On each cell the statistic is bounded, or every member is log-concave in a chart."""
-    require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
-    return tuple(tamed(model, form, cell, choice) for cell, choice in zip(model.supports, axes, strict=True))
+    return _each_cell(model, form, axes, at_ends=False)
 
 
 @rule("tails", "model density form information")
@@ -43,17 +44,40 @@ def proper_tails(model: Model, _: str, form: Form, information: Information, tot
     return ()
 
 
-def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None) -> Chart | None:
+@rule("tails", "model density form")
+def far_tails(model: Model, _: str, form: Form, axes: Choices) -> Charts:
+    """Along one coordinate, only the ends matter: there the carrier is light, or the leading terms are concave."""
+    _each_cell(model, form, axes, at_ends=True)
+    return ()
+
+
+def _each_cell(model: Model, form: Form, axes: Choices, at_ends: bool) -> Charts:
+    require(bool(model.supports) and not model.constants, "the support moves, or the constants have no values")
+    return tuple(tamed(model, form, *pair, at_ends) for pair in zip(model.supports, axes, strict=True))
+
+
+def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None, at_ends: bool) -> Chart | None:
     if axes is None:
         is_finite = all(variable.is_finite for variable in cell)
         rates = (growth(_spelled(require_analytic(part, cell), cell), cell) for part in form.statistic)
         require(is_finite or not any(rates), "the statistic is not seen to be bounded")
         return None
     found = chart(cell, axes)
-    slow = [normal(found.restated(sp.log(form.carrier)) + found.log_jacobian, found.box)]
-    fast = defaultdict[sp.Expr, sp.Expr](int)  # the coefficient of each function that grows exponentially
-    for natural, part in zip(form.natural, form.statistic, strict=True):
-        for term in terms(_spelled(found.restated(part), found.box)):
+    carrier = normal(found.restated(sp.log(form.carrier)) + found.log_jacobian, found.box)
+    statistic = [_spelled(found.restated(part), found.box) for part in form.statistic]
+    if at_ends and len(found.box) == 1:
+        for end in ends(found):
+            if not end.is_light(carrier, statistic):
+                _require_concave(model, form, end.chart, end.leading_carrier(carrier), *map(end.leading, statistic))
+    else:
+        _require_concave(model, form, found, carrier, *statistic)
+    return found
+
+
+def _require_concave(model: Model, form: Form, found: Chart, log_carrier: sp.Expr, *statistic: sp.Expr) -> None:
+    slow, fast = [log_carrier], defaultdict[sp.Expr, sp.Expr](int)  # the coefficient of each exponential function
+    for natural, part in zip(form.natural, statistic, strict=True):
+        for term in terms(part):
             scale, function = term.as_coeff_Mul()
             rate = growth(function, found.box, found.stretched)
             require(rate != Growth.UNKNOWN, "a statistic may grow faster than an exponential")
@@ -64,7 +88,6 @@ def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None)
     parts = sp.Add(*slow), *(coefficient * function for function, coefficient in fast.items())
     is_concave = all(found.is_concave(part, space) for part in parts for space in model.spaces)
     require(is_concave, "the density is not seen to be log-concave")
-    return found
 
 
 def _spelled(expr: sp.Expr, region: Region) -> sp.Expr:

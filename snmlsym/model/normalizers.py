@@ -60,8 +60,8 @@ def with_closed_forms(model: Model, integrate: Integrator) -> Model:
 
 
 def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
-    """A normalizer of one parameter that is too hard to reason about is left as the integral that it is shown to be."""
-    if len(model.theta) == len(model.x) == 1 and not model.density.has(*NODES, *SWITCHES):
+    """A normalizer that is too hard to reason about is left as the integral that it is shown to be."""
+    if len(model.x) == 1 and not model.density.has(*NODES, *SWITCHES):
         with suppress(UnableError, InputError):
             scale, kernel = model.density.as_independent(*model.x, as_Add=False)
             if _is_opaque(scale, model) and len(model.domains) == 1 and model.formula == model.density:
@@ -79,8 +79,9 @@ def _is_long(scale: sp.Expr) -> bool:
 
 
 def _is_opaque(scale: sp.Expr, model: Model) -> bool:
-    """Whether it is long, or needs a derivative in an order, an expansion, or the sign of special functions."""
-    if _is_long(scale) or sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE))).has(*model.theta):
+    """Whether it needs the sign of special functions or, for one parameter, is long or has it in an order."""
+    orders = sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE)))
+    if len(model.theta) == 1 and (_is_long(scale) or orders.has(*model.theta)):
         return True
     if not scale.has(sp.erf, sp.erfc, sp.erfi, *_OPAQUE):
         return False

@@ -17,13 +17,18 @@ from snmlsym.model import Form, Model
 
 def tails(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form = ledger.get("model"), ledger.get("form")
-    yield "tails", tuple(_axes(model, form, cell) for cell in model.supports)
+    with suppress(UnableError):
+        yield "tails", tuple(_axes(model, form, cell, at_ends=False) for cell in model.supports)
+    if len(form.natural) > 1:  # one statistic has quicker rules
+        yield "far_tails", tuple(_axes(model, form, cell, at_ends=True) for cell in model.supports)
 
 
-def _axes(model: Model, form: Form, cell: Region) -> tuple[Axis, ...] | None:
-    for axes in chain([None], by_ranges(free_part(cell)), by_statistics(form.statistic, cell)):
+def _axes(model: Model, form: Form, cell: Region, at_ends: bool) -> tuple[Axis, ...] | None:
+    for axes in chain(
+        [None], by_ranges(free_part(cell)), _by_shift(free_part(cell)), by_statistics(form.statistic, cell)
+    ):
         with suppress(UnableError):
-            tamed(model, form, cell, axes)
+            tamed(model, form, cell, axes, at_ends)
             return axes
     raise UnableError("no chart was found")
 
@@ -39,6 +44,13 @@ def by_ranges(free: Region) -> Iterator[tuple[Axis, ...]]:
         yield tuple(
             (_place(v), outcome[v.symbol], True) if v in stretched else (v.symbol, v.symbol, False) for v in free
         )
+
+
+def _by_shift(free: Region) -> Iterator[tuple[Axis, ...]]:
+    """The logarithm of a lone count, which is moved to start at 1."""
+    if len(free) == 1 and free[0].integer and free[0].lo.is_Integer:
+        x, shift = free[0].symbol, 1 - free[0].lo
+        yield ((x + shift, x - shift, True),)
 
 
 def _place(variable: Variable) -> sp.Expr:

@@ -13,7 +13,7 @@ from snmlsym.exact import Plan, Region, is_infinite, is_zero, normal, sign, symb
 from snmlsym.logic import Ledger
 from snmlsym.logic.densities import portions
 from snmlsym.model import Cell, Model, Vector
-from snmlsym.search.integration import closed, find_plan
+from snmlsym.search.integration import closed, find_plan, in_statistic
 from snmlsym.search.tidying import shortest
 from snmlsym.text import plain
 
@@ -63,7 +63,10 @@ def _plans(model: Model, piece: Region, cells: Sequence[Cell], hints: Vector, de
     """A plan for each of the integrals that add up to one."""
     plans, total = [], sp.S.Zero
     for region, formula in cells:
-        if (found := find_plan(formula, model.x, region, hints, depth)) is None:
+        found = find_plan(formula, model.x, region, hints, depth)
+        if found is None and len(model.x) == 1:
+            found = in_statistic(formula, region, hints, depth)
+        if found is None:
             raise UnableError("an integral has no closed form")
         plans.append(found[0])
         total += found[1]

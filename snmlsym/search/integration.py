@@ -19,6 +19,7 @@ from snmlsym.exact import (
     is_analytic,
     is_infinite,
     is_zero,
+    monotone_ends,
     normal,
     remembered,
     require_analytic,
@@ -28,7 +29,7 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.functions import HYPERBOLIC, applied
-from snmlsym.exact.integrals import first_reaching, halves, opened, partly, rescaled, set_aside
+from snmlsym.exact.integrals import changed, first_reaching, halves, opened, partly, rescaled, set_aside
 from snmlsym.exact.linear import combination
 from snmlsym.exact.normalizers import NORMALIZERS, is_running
 from snmlsym.exact.polynomials import MOST_DEGREE, as_polynomials, terms
@@ -226,6 +227,22 @@ def _cuts(
             gaps = (point - variable.lo, variable.hi - point)
             if is_analytic(point, region) and all(sign(gap, region) == {1} for gap in gaps):
                 yield point, change
+
+
+def in_statistic(integrand: sp.Expr, region: Region, statistic: Hints, depth: int) -> tuple[Plan, sp.Expr] | None:
+    """A plan for the last variable, with the value, in terms of a statistic. That undoes a disguise of the outcome."""
+    x, new = region[-1].symbol, sp.Dummy(real=True)
+    for part in (part for part in (resolved(part, region) for part in statistic) if part != x):
+        with suppress(UnableError):
+            _, *ends = monotone_ends(require_analytic(part, region), x, region)
+            for root in dict.fromkeys(roots(part - new, x, region.plus(Variable(new, *ends)))):
+                with suppress(UnableError):
+                    function, image = changed(
+                        integrand, region[-1], region, *(change := (root.xreplace({new: x}), *ends))
+                    )
+                    if method := find_method(function, x, image, (x,), depth):
+                        return ((x, ("changed", change, method)),), integral(function, x, image, method)
+    return None
 
 
 def _first_steps(

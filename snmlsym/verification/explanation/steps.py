@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import sympy as sp
@@ -32,6 +33,7 @@ CONCLUSIONS = {
 }
 _METHODS = {
     "antiderivative": "an antiderivative",
+    "changed": "a change of variable",
     "mirror": "folding the range",
     "exchanged": "exchanging the order of summation",
     "earlier": "starting the sum earlier",
@@ -62,8 +64,8 @@ def _methods(data: Any) -> Iterator[tuple[str, sp.Expr | None]]:
             yield (INTEGRALS | SERIES)[data[1]].title, data[2]
         elif isinstance(data[0], str) and data[0] in _METHODS:
             yield _METHODS[data[0]], None
-        for part in data:
-            yield from _methods(part)
+        for title, variable in chain.from_iterable(map(_methods, data)):
+            yield title, None if data[0] == "changed" else variable  # its symbol is then no outcome
 
 
 def _integrated(write: Writer, equation: str, reason: str, inputs: Any, *values: sp.Expr) -> Line:
@@ -209,6 +211,12 @@ def _tails(write: Writer, _: Any) -> Iterator[Line]:
     reasons += ["the statistic is bounded"] * (None in charts)
     cause = "on each cell of the support, " * (len(reasons) > 1) + " or ".join(reasons)
     yield Line("", "", write.words(f"{cause}, so far parameters add nothing after such a prefix", *coordinates))
+
+
+@describes("far_tails")
+def _far_tails(write: Writer, _: Any) -> Iterator[Line]:
+    cause = "up to a bounded factor the density is log-concave towards each end at which the statistic is unbounded"
+    yield Line("", "", write.words(f"{cause}, so far parameters add nothing after such a prefix"))
 
 
 @describes("proper_tails")
