@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from snmlsym.balls.quiet import unprompted
 from snmlsym.text import latex, plain
 
 
@@ -16,6 +17,7 @@ class Math(NamedTuple):
     latex: str
 
     @classmethod
+    @unprompted()  # SymPy would enclose each term of a sum, only to sort them
     def of(cls, value: Any) -> "Math":
         """A SymPy value for reading.
 

@@ -55,6 +55,11 @@ def roots(expr: sp.Expr, symbol: sp.Symbol, region: Region, depth: int = 5) -> I
             yield from roots(other, symbol, region, depth - 1)
         elif all(isinstance(atom, sp.log) and len(coefficients) == 2 for atom, coefficients in views):
             yield from roots(sp.exp(base / views[0][1][1]) - 1, symbol, region, depth - 1) if views else ()
+        elif all(is_power(atom) and not atom.as_base_exp()[0].has(symbol) for atom, _ in views):  # as 10**t = 2**t 5**t
+            constant, moving = base.as_independent(symbol, as_Add=True)
+            scale, power = moving.as_independent(symbol, as_Add=False)
+            if not power.is_Add and constant != 0:
+                yield from roots(sp.log(power) - sp.log(-constant / scale), symbol, region, depth - 1)
         else:
             for atom, coefficients in views:
                 if atom.is_Pow and atom.exp == sp.S.Half and len(coefficients) == 2:

@@ -148,7 +148,8 @@ def with_gammas_related(expr: sp.Expr) -> sp.Expr:
     arguments = {part: sp.expand_mul(part.args[0]) for part in expr.atoms(sp.gamma) - summed}
     shifted = {}
     for part, argument in arguments.items():
-        steps = max(gap for other in arguments.values() if (gap := argument - other).is_Integer and gap < 200)
+        gaps = (argument - other for other in arguments.values())
+        steps = max((gap for gap in gaps if gap.is_Integer and gap < 200), default=0)  # ∞ - ∞ is no gap
         shifted[part] = sp.gamma(argument - steps) * sp.Mul(*(argument - 1 - step for step in range(steps)))
     return expr.xreplace(shifted)
 

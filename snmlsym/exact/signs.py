@@ -344,7 +344,7 @@ def _by_argument(expr: sp.Expr, region: Region, effort: int) -> Signs:
     It is an error function of several symbols, or an exponential of a quotient, as in a truncated family's scale.
     """
     arguments = {part.args[0] for part in expr.atoms(sp.erf, sp.erfc) or expr.atoms(sp.exp)}
-    if not effort or len(arguments) != 1 or not region:
+    if not effort or len(arguments) != 1 or not region or symbols_of(*arguments) - symbols_of(expr):  # a bound index
         return ANY
     x, value, argument = region[-1].symbol, sp.Dummy(real=True), arguments.pop()
     if not (sp.denom(argument).has(x) or (len(symbols_of(argument)) > 1 and expr.has(sp.erf, sp.erfc))):

@@ -1,27 +1,24 @@
 """Choose parameters in which a family is plain: its natural parameters, or the ends of a support that moves."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
-from itertools import combinations, islice, product
+from functools import lru_cache
+from itertools import chain, combinations
 
 import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
-from snmlsym.exact import Region, Variable, is_analytic, is_infinite, normal, resolved, roots, sign, symbols_of
-from snmlsym.exact.polynomials import terms
+from snmlsym.exact import Region, is_infinite, normal, sign, symbols_of
 from snmlsym.logic import Ledger, Step
-from snmlsym.logic.coordinates import images
-from snmlsym.model import Form, Model, fresh, inside
+from snmlsym.model import Form, Model, fresh
 from snmlsym.model.periods import periods
 from snmlsym.model.ranges import ranges
 from snmlsym.model.slabs import is_polyhedral
 from snmlsym.search.analysis import analysis, basics, likelihood
 from snmlsym.search.forms import forms
-from snmlsym.search.tidying import shortest, size
+from snmlsym.search.trades import is_opaque, shortened, traded
 
 MOST_TRADED = 6
-Rewrite = Callable[[sp.Expr], sp.Expr]
 
 
 @lru_cache(maxsize=256)
@@ -40,35 +37,36 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
     options = [filled := _filled(declared)]
     with suppress(UnableError):
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))
-        if may_trade and (traded := _trade(model)) and not _is_hindrance(model, traded.get("model")):
-            options.insert(0, _filled(traded))
-    for ledger in (*_polar(declared), *_in_radians(declared), *options[:-1], *_unfolded(declared), filled):
+        if may_trade and (trades := _trade(model)) and not _is_hindrance(model, trades.get("model")):
+            options.insert(0, _filled(trades))
+    firsts = *_polar(declared), *_in_radians(declared), *options[:-1], *_unfolded(declared)
+    for ledger in chain(firsts, _undisguised(filled), [filled]):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
             if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
     return (), model
 
 
-def _is_hindrance(declared: Model, traded: Model) -> bool:
+def _is_hindrance(declared: Model, renamed: Model) -> bool:
     """Whether a box has become a nest of ranges, on which an estimate with no formula cannot be certified."""
-    before, after = (any(v.outer & set(one.theta) for v in one.spaces[0]) for one in (declared, traded))
+    before, after = (any(v.outer & set(one.theta) for v in one.spaces[0]) for one in (declared, renamed))
     if before or not (after and declared.supports and (declared.is_lattice or not declared.is_elementary)):
         return False
     found = likelihood(analysis(declared))
     has_faces = not declared.is_elementary and found.slabs and found.form and is_polyhedral(declared, found.form)
     is_served = has_faces or (declared.is_lattice and found.means)
-    return bool(is_served) and analysis(traded).get("conjugate") is None
+    return bool(is_served) and analysis(renamed).get("conjugate") is None
 
 
 def _trade(model: Model) -> Ledger | None:
     """Some targets show only after a first trade. They are then traded for from the start."""
-    first = next(_traded(Ledger.about(model), _targets(model)), None)
+    first = next(traded(Ledger.about(model), _targets(model)), None)
     if first is None or not any(target.is_Add for target in _walls(first.get("model"))):
         return first
     walls = sp.Tuple(*_walls(first.get("model")))
     for _, new, function, *_ in (step.inputs for step in reversed(first.steps)):
         walls = walls.xreplace({new: function})
-    return next(_traded(Ledger.about(model), [_stripped(wall, model, model.space) for wall in walls]), first)
+    return next(traded(Ledger.about(model), [_stripped(wall, model, model.space) for wall in walls]), first)
 
 
 def _walls(model: Model) -> list[sp.Expr]:
@@ -118,6 +116,27 @@ def _unfolded(ledger: Ledger) -> Iterator[Ledger]:
                 yield ledger.after("trade", theta, new, theta**2, density, model.support)
 
 
+def _undisguised(ledger: Ledger) -> Iterator[Ledger]:
+    """With no formula for the estimate, bounds follow the density's terms, where 10**θ or √θ is in the way."""
+    model = ledger.get("model")
+    with suppress(UnableError, InputError):
+        if len(model.theta) <= MOST_TRADED and model.supports and (form := next(forms(model), None)):
+            cores = {theta: found for theta in model.theta if (found := _cores(theta, form, model))}
+            if cores and analysis(model).get("conjugate") is None:
+                for theta, targets in cores.items():
+                    ledger = shortened(ledger, theta, targets)
+                yield ledger
+
+
+def _cores(theta: sp.Symbol, form: Form, model: Model) -> list[sp.Expr]:
+    """Natural parameters that hang on this one alone and, for counts, their exponentials."""
+    naturals = [part for part in form.natural if symbols_of(part) & set(model.theta) == {theta}]
+    cores = [_stripped(part, model, model.spaces[-1]) for part in naturals]
+    if model.is_lattice and not model.density.has(sp.Sum):
+        cores += [normal(sp.exp(part), model.spaces[-1]) for part in naturals]
+    return [core for core in dict.fromkeys(cores) if core != theta]
+
+
 def _filled(ledger: Ledger) -> Ledger:
     for symbol in ledger.get("model").theta:
         with suppress(CheckError):
@@ -131,7 +150,7 @@ def _targets(model: Model) -> list[sp.Expr]:
     if not model.supports:
         ends = [end for x, members in model.support for part in ranges(x, members) for end in part[1:3]]
         moving = [end for end in ends if symbols_of(end) & theta and not symbols_of(end) & set(model.x)]
-        return moving if any(len(symbols_of(end) & theta) > 1 or _is_opaque(end, model) for end in moving) else []
+        return moving if any(len(symbols_of(end) & theta) > 1 or is_opaque(end, model) for end in moving) else []
     form = next(forms(model), None)
     if form is None or len(form.natural) != len(theta):
         return []
@@ -154,14 +173,6 @@ def _targets(model: Model) -> list[sp.Expr]:
         return []
     plain = model.is_lattice or _is_triangular(targets, theta)
     return [] if plain and analysis(model).get("conjugate") is not None else targets
-
-
-def _is_opaque(end: sp.Expr, model: Model) -> bool:
-    """Whether an end of the support moves with one parameter, for which no formula gives it back."""
-    theta, value = [symbol for symbol in model.theta if end.has(symbol)], sp.Dummy(real=True)
-    is_moving = len(theta) == 1 and not (model.supports or model.is_discrete)
-    inverses = roots(end - value, theta[0], model.spaces[-1].plus(Variable(value))) if is_moving else [end]
-    return all(inverse.has(sp.LambertW) for inverse in inverses)
 
 
 def _special_arguments(cumulant: sp.Expr, space: Region) -> set[sp.Expr]:
@@ -189,58 +200,3 @@ def _is_triangular(targets: Sequence[sp.Expr], theta: set[sp.Symbol]) -> bool:
     while single := next((symbols for symbols in waiting if len(symbols) == 1), None):
         waiting = [symbols - single for symbols in waiting]
     return not any(waiting)
-
-
-def _traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbol] = frozenset()) -> Iterator[Ledger]:
-    """Ledgers in which each target has become a parameter, unless it was monotone in a single one."""
-    model = ledger.get("model")
-    if not targets:
-        yield from [ledger] * bool(ledger.steps)
-    targets = sorted(targets, key=lambda target: (len(symbols_of(target) & set(model.theta)), size(target)))
-    choices = ((target, old) for target, old in product(targets, model.theta) if old in symbols_of(target) - kept)
-    for target, old in islice(choices, 3):
-        new, others = (
-            fresh(f"phi_{len(ledger.steps) + 1}", model.symbols),
-            [other for other in targets if other != target],
-        )
-        with suppress(UnableError, CheckError, InputError):
-            pieces = images(model, old, new, target)
-            if len(pieces) == 1 and symbols_of(target) & set(model.theta) == {old} and not _is_opaque(target, model):
-                yield from _traded(ledger, others, kept | {old})
-                return
-            for rewrite in _rewritings(old, target, *pieces[-1]):
-                support = tuple((x, _with_ends(members, rewrite)) for x, members in model.support)
-                with suppress(CheckError):
-                    after = ledger.after("trade", old, new, target, rewrite(model.density), support)
-                    yield from _traded(after, list(map(rewrite, others)), kept | {new})
-                    break
-
-
-def _rewritings(old: sp.Symbol, target: sp.Expr, piece: Region, image: Variable) -> Iterator[Rewrite]:
-    """Ways to write an expression in the new parameter: through the inverse on one piece, or as the formula stands."""
-    new, region = image.symbol, piece.without(old).plus(image.opened())
-
-    def through(root: sp.Expr, expr: sp.Expr) -> sp.Expr:
-        expr = resolved(expr, piece).xreplace({old: root})
-        return _tidied(sp.expand_trig(expr) if root.has(sp.atan) else expr, region)
-
-    for root in roots(resolved(target, piece) - new, old, piece.plus(image.opened())):
-        if is_analytic(root, region) and inside([piece.variable(old)], {old: root}, region):
-            yield partial(through, root)
-    yield lambda expr: expr.subs(target, new)
-
-
-def _tidied(expr: sp.Expr, region: Region) -> sp.Expr:
-    """With conjugate factors multiplied out, as (√a - b)(√a + b) to a - b², so that an inverse leaves no root."""
-    expr = shortest(expr, region)
-    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(expr)]
-    for (one, power), (other, same) in combinations(powers, 2):
-        if power == same and one.is_Add and other.is_Add and size(product := sp.Add(*terms(one * other))) < size(one):
-            return expr / (one**power * other**power) * product**power
-    return expr
-
-
-def _with_ends(members: sp.Set, rewrite: Rewrite) -> sp.Set:
-    if isinstance(members, sp.Interval) and members.free_symbols:
-        return sp.Interval(*map(rewrite, members.args[:2]), *members.args[2:])
-    return members

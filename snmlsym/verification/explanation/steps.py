@@ -215,7 +215,8 @@ def _tails(write: Writer, _: Any) -> Iterator[Line]:
 
 @describes("far_tails")
 def _far_tails(write: Writer, _: Any) -> Iterator[Line]:
-    cause = "up to a bounded factor the density is log-concave towards each end at which the statistic is unbounded"
+    shape = "the carrier is light, or the density is log-concave up to a bounded factor and a mild power"
+    cause = f"towards each end at which the statistic is unbounded {shape}"
     yield Line("", "", write.words(f"{cause}, so far parameters add nothing after such a prefix"))
 
 
