@@ -57,8 +57,8 @@ def roots(expr: sp.Expr, symbol: sp.Symbol, region: Region, depth: int = 5) -> I
             yield from roots(sp.exp(base / views[0][1][1]) - 1, symbol, region, depth - 1) if views else ()
         elif all(is_power(atom) and not atom.as_base_exp()[0].has(symbol) for atom, _ in views):  # as 10**t = 2**t 5**t
             constant, moving = base.as_independent(symbol, as_Add=True)
-            scale, power = moving.as_independent(symbol, as_Add=False)
-            if not power.is_Add and constant != 0:
+            scale, power = normal(moving, region).as_independent(symbol, as_Add=False)
+            if not power.has(sp.Add) and constant != 0:
                 yield from roots(sp.log(power) - sp.log(-constant / scale), symbol, region, depth - 1)
         else:
             for atom, coefficients in views:

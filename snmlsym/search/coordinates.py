@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, combinations
+from itertools import combinations
 
 import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
-from snmlsym.exact import Region, is_infinite, normal, sign, symbols_of
+from snmlsym.exact import Region, is_infinite, normal, symbols_of
 from snmlsym.logic import Ledger, Step
 from snmlsym.model import Form, Model, fresh
 from snmlsym.model.periods import periods
@@ -16,7 +16,8 @@ from snmlsym.model.ranges import ranges
 from snmlsym.model.slabs import is_polyhedral
 from snmlsym.search.analysis import analysis, basics, likelihood
 from snmlsym.search.forms import forms
-from snmlsym.search.trades import is_opaque, shortened, traded
+from snmlsym.search.links import unlinked
+from snmlsym.search.trades import is_opaque, stripped, traded
 
 MOST_TRADED = 6
 
@@ -30,21 +31,30 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
     1/(-a + phi_1)
     """
     declared = Ledger.about(model)
-    with suppress(CheckError):
-        turn = declared.after("wind")
-        steps, plain = coordinates(turn.get("model"))
-        return (*turn.steps, *steps), plain
+    if (first := _simplified(declared)).steps:
+        steps, plain = coordinates(first.get("model"))
+        return (*first.steps, *steps), plain
     options = [filled := _filled(declared)]
     with suppress(UnableError):
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))
         if may_trade and (trades := _trade(model)) and not _is_hindrance(model, trades.get("model")):
             options.insert(0, _filled(trades))
-    firsts = *_polar(declared), *_in_radians(declared), *options[:-1], *_unfolded(declared)
-    for ledger in chain(firsts, _undisguised(filled), [filled]):
+    for ledger in (*_polar(declared), *_in_radians(declared), *options[:-1], filled):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
             if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
     return (), model
+
+
+def _simplified(ledger: Ledger) -> Ledger:
+    """With one period of a parameter, or else without link functions."""
+    with suppress(CheckError):
+        return ledger.after("wind")
+    with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
+        if len(ledger.get("model").theta) <= MOST_TRADED and not any(_polar(ledger)):
+            plain = unlinked(ledger)
+            return plain if plain.steps and basics(plain.get("model")).get("density") else ledger
+    return ledger
 
 
 def _is_hindrance(declared: Model, renamed: Model) -> bool:
@@ -66,7 +76,7 @@ def _trade(model: Model) -> Ledger | None:
     walls = sp.Tuple(*_walls(first.get("model")))
     for _, new, function, *_ in (step.inputs for step in reversed(first.steps)):
         walls = walls.xreplace({new: function})
-    return next(traded(Ledger.about(model), [_stripped(wall, model, model.space) for wall in walls]), first)
+    return next(traded(Ledger.about(model), [stripped(wall, model, model.space) for wall in walls]), first)
 
 
 def _walls(model: Model) -> list[sp.Expr]:
@@ -104,39 +114,6 @@ def _in_radians(ledger: Ledger) -> Iterator[Ledger]:
                 yield ledger.after("trade", theta.symbol, new, speed * theta.symbol, density, model.support)
 
 
-def _unfolded(ledger: Ledger) -> Iterator[Ledger]:
-    """A parameter that shows only as its square, as a variance component's deviation does, is singular at 0."""
-    model = ledger.get("model")
-    for theta, members in model.parameters if 1 < len(model.theta) <= MOST_TRADED else ():
-        is_even = model.density.xreplace({theta: -theta}) == model.density
-        if is_even and members.args[:1] == (0,) and not model.density.xreplace({theta: sp.S.Zero}).has(sp.zoo, sp.nan):
-            new = fresh("phi", model.symbols)
-            density = model.density.xreplace({theta: sp.sqrt(new)})
-            with suppress(CheckError):
-                yield ledger.after("trade", theta, new, theta**2, density, model.support)
-
-
-def _undisguised(ledger: Ledger) -> Iterator[Ledger]:
-    """With no formula for the estimate, bounds follow the density's terms, where 10**θ or √θ is in the way."""
-    model = ledger.get("model")
-    with suppress(UnableError, InputError):
-        if len(model.theta) <= MOST_TRADED and model.supports and (form := next(forms(model), None)):
-            cores = {theta: found for theta in model.theta if (found := _cores(theta, form, model))}
-            if cores and analysis(model).get("conjugate") is None:
-                for theta, targets in cores.items():
-                    ledger = shortened(ledger, theta, targets)
-                yield ledger
-
-
-def _cores(theta: sp.Symbol, form: Form, model: Model) -> list[sp.Expr]:
-    """Natural parameters that hang on this one alone and, for counts, their exponentials."""
-    naturals = [part for part in form.natural if symbols_of(part) & set(model.theta) == {theta}]
-    cores = [_stripped(part, model, model.spaces[-1]) for part in naturals]
-    if model.is_lattice and not model.density.has(sp.Sum):
-        cores += [normal(sp.exp(part), model.spaces[-1]) for part in naturals]
-    return [core for core in dict.fromkeys(cores) if core != theta]
-
-
 def _filled(ledger: Ledger) -> Ledger:
     for symbol in ledger.get("model").theta:
         with suppress(CheckError):
@@ -156,7 +133,7 @@ def _targets(model: Model) -> list[sp.Expr]:
         return []
     space = model.spaces[-1]
     locations = {symbol for symbol in theta if len(theta) > 1 and _is_location(symbol, form, space)}
-    targets = [_stripped(part, model, space) for part in form.natural if not symbols_of(part) & locations]
+    targets = [stripped(part, model, space) for part in form.natural if not symbols_of(part) & locations]
     if all(target.is_Symbol for target in targets):
         targets = _walls(model) or targets
     gammas = (part for part in sp.ordered(form.cumulant.atoms(sp.gamma)) if part.has(*theta))
@@ -165,7 +142,7 @@ def _targets(model: Model) -> list[sp.Expr]:
         targets = poles  # these bound it too, as the shapes of a beta family do
     if len(theta) == 2 and len(special := _special_arguments(form.cumulant, space)) == 1:
         (argument,) = special  # with it for one parameter, the other is elementary
-        return [_stripped(argument, model, space)] if symbols_of(argument) >= theta else []
+        return [stripped(argument, model, space)] if symbols_of(argument) >= theta else []
     surds = {part for term in sp.Add.make_args(form.cumulant) for part in sp.Mul.make_args(term) if part.is_Pow}
     if len(theta) > 2 and (radii := [part for part in surds if part.exp == sp.S.Half and symbols_of(part) >= theta]):
         return [next(sp.ordered(radii))]  # as the concentration on a hyperboloid
@@ -184,14 +161,6 @@ def _is_location(symbol: sp.Symbol, form: Form, space: Region) -> bool:
     slopes = (*(part.diff(symbol) for part in form.natural), form.cumulant.diff(symbol, 2))
     whole = all(map(is_infinite, space.variable(symbol)[1:3])) and not any(symbol in v.outer for v in space)
     return whole and not any(symbol in symbols_of(normal(slope, space)) for slope in slopes)
-
-
-def _stripped(natural: sp.Expr, model: Model, space: Region) -> sp.Expr:
-    """Without a constant factor or an outer logarithm, and positive if it has one sign."""
-    part = normal(natural, space).as_independent(*model.theta, as_Add=False)[1] if not natural.is_Add else natural
-    if part.has(sp.log) and not (power := normal(sp.exp(part), space)).has(sp.log):
-        part = power
-    return -part if sign(part, space) == {-1} else part
 
 
 def _is_triangular(targets: Sequence[sp.Expr], theta: set[sp.Symbol]) -> bool:

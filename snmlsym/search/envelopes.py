@@ -16,6 +16,7 @@ from snmlsym.logic.charts import Axis
 from snmlsym.logic.envelopes import charted, smooth_cell
 from snmlsym.model import Model
 from snmlsym.search.charts import by_ranges, by_statistics
+from snmlsym.search.tidying import functions_of
 
 _BENDS = [(sp.Integer(offset), sp.Integer(share)) for offset in (1, 4) for share in (-1, 1, -2, 2)]
 
@@ -32,13 +33,22 @@ def envelopes(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
         return
     line, powers = region.only(model.x), (power.args for power in sp.ordered(density.atoms(sp.Pow)))
     logarithms = [sp.log(base) for base, power in powers if symbols_of(base) == {*model.x} and power.has(*model.theta)]
-    axes = list(
-        dict.fromkeys(axis for (axis,) in chain(by_ranges(line), by_statistics([*logarithms[:1], *model.x], line)))
-    )
+    charts = chain(by_ranges(line), by_statistics([*logarithms[:1], *model.x], line))
+    axes = list(dict.fromkeys(axis for (axis,) in chain(_by_disguise(model, density, line), charts)))
     for axis in axes:
         with suppress(UnableError):
             yield from (("affine_envelope", axis, *place) for place in _standardizations(model, axis))
     yield from (("concave_envelope", axis, bend) for bend in (*_BENDS, None) for axis in axes)
+
+
+def _by_disguise(model: Model, density: sp.Expr, line: Region) -> Iterator[tuple[Axis, ...]]:
+    """A function through which alone the outcome meets the parameters, as log x does in a log-Pareto density."""
+    (x,), kernel = model.x, density.as_independent(*model.theta, as_Add=False)[1]
+    whole = (
+        part for part in functions_of(x, kernel) if part.diff(x).has(x) and not kernel.subs(part, sp.Dummy()).has(x)
+    )
+    for part in islice(whole, 1):
+        yield from by_statistics([part], line)
 
 
 def _mixture(region: Region, density: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:

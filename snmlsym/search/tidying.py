@@ -70,3 +70,17 @@ def _by_logarithms(expr: sp.Expr, region: Region) -> sp.Expr:
         if isinstance(atom, sp.log) and len(coefficients) == 2 and not coefficients[1].has(sp.log):
             parts.append(_oriented(normal(coefficients[1], region), region) * atom)
     return sp.Add(*parts, _oriented(normal(expr - sp.Add(*parts), region), region)) if parts else expr
+
+
+def functions_of(symbol: sp.Symbol, expr: sp.Basic) -> list[sp.Expr]:
+    """The parts of an expression that hold no other symbol, without constant factors.
+
+    >>> x, a = sp.symbols("x a")
+    >>> functions_of(x, (1 + 2 * a * sp.log(x)) ** a)
+    [x, log(x)]
+    """
+    nodes = (node for node in sp.preorder_traversal(expr) if isinstance(node, sp.Expr) and node.has(symbol))
+    parts = (node.as_independent(*node.free_symbols - {symbol}, as_Add=node.is_Add)[0] for node in nodes)
+    return [
+        *sp.ordered({part.as_independent(symbol, as_Add=False)[1] for part in parts if symbols_of(part) == {symbol}})
+    ]

@@ -8,11 +8,12 @@ from itertools import combinations, islice, product
 import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
-from snmlsym.exact import Region, Variable, is_analytic, resolved, roots, symbols_of
+from snmlsym.exact import Region, Variable, is_analytic, normal, resolved, roots, sign, symbols_of
 from snmlsym.exact.polynomials import terms
 from snmlsym.logic import Ledger
 from snmlsym.logic.coordinates import images
 from snmlsym.model import Model, fresh, inside
+from snmlsym.model.model import Declarations
 from snmlsym.search.tidying import shortest, size
 
 Rewrite = Callable[[sp.Expr], sp.Expr]
@@ -36,26 +37,36 @@ def traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbol
                 yield from traded(ledger, others, kept | {old})
                 return
             for rewrite in _rewritings(old, target, *pieces[-1]):
-                support = tuple((x, _with_ends(members, rewrite)) for x, members in model.support)
                 with suppress(CheckError):
-                    after = ledger.after("trade", old, new, target, rewrite(model.density), support)
+                    after = ledger.after("trade", old, new, target, *_rewritten(model, rewrite))
                     yield from traded(after, list(map(rewrite, others)), kept | {new})
                     break
 
 
 def shortened(ledger: Ledger, old: sp.Symbol, targets: Sequence[sp.Expr]) -> Ledger:
-    """With one parameter traded for the monotone function of it that makes the density shortest, if one shortens it."""
-    model, options = ledger.get("model"), []
-    new = fresh(f"phi_{len(ledger.steps) + 1}", model.symbols)
+    """With one parameter traded for the first monotone function of it that shortens the family, if one does.
+
+    A logarithm of the new parameter would only put one link in place of another.
+    """
+    model = ledger.get("model")
+    new, before = fresh(f"phi_{len(ledger.steps) + 1}", model.symbols), size(sp.Tuple(model.density, model.support))
     for target in targets:
-        with suppress(UnableError, CheckError, InputError):
-            if len(pieces := images(model, old, new, target)) == 1:
-                options += [(rewrite(model.density), target) for rewrite in _rewritings(old, target, *pieces[0])]
-    for density, target in sorted(options, key=lambda option: size(option[0])):
-        if not density.has(old) and size(density) < size(model.density):
-            with suppress(CheckError):
-                return ledger.after("trade", old, new, target, density, model.support)
+        with suppress(UnableError, InputError):
+            pieces = images(model, old, new, target)
+            ways = _rewritings(old, target, *pieces[0]) if len(pieces) == 1 else ()
+            for family in sorted((sp.Tuple(*_rewritten(model, way)) for way in ways), key=size):
+                if size(family) < before and not family.has(old, sp.log(new)):
+                    with suppress(CheckError):
+                        return ledger.after("trade", old, new, target, family[0], tuple(map(tuple, family[1])))
     return ledger
+
+
+def stripped(natural: sp.Expr, model: Model, space: Region) -> sp.Expr:
+    """Without a constant factor or an outer logarithm, and positive if it has one sign."""
+    part = normal(natural, space).as_independent(*model.theta, as_Add=False)[1] if not natural.is_Add else natural
+    if part.has(sp.log) and not (power := normal(sp.exp(part), space)).has(sp.log):
+        part = power
+    return -part if sign(part, space) == {-1} else part
 
 
 def is_opaque(end: sp.Expr, model: Model) -> bool:
@@ -88,6 +99,10 @@ def _tidied(expr: sp.Expr, region: Region) -> sp.Expr:
         if power == same and one.is_Add and other.is_Add and size(product := sp.Add(*terms(one * other))) < size(one):
             return expr / (one**power * other**power) * product**power
     return expr
+
+
+def _rewritten(model: Model, rewrite: Rewrite) -> tuple[sp.Expr, Declarations]:
+    return rewrite(model.density), tuple((x, _with_ends(members, rewrite)) for x, members in model.support)
 
 
 def _with_ends(members: sp.Set, rewrite: Rewrite) -> sp.Set:

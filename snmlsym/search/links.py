@@ -1,0 +1,60 @@
+"""Undo link functions, such as a rate 10**θ or a weight 1/(1 + exp(-θ)). Signs and bounds are harder through them."""
+
+import sympy as sp
+
+from snmlsym.exact import normal
+from snmlsym.exact.polynomials import is_power
+from snmlsym.logic import Ledger
+from snmlsym.model import Model
+from snmlsym.search.analysis import analysis
+from snmlsym.search.forms import forms
+from snmlsym.search.tidying import functions_of, size
+from snmlsym.search.trades import shortened, stripped
+
+MOST_LINKS = 3  # that are tried for one parameter
+
+
+def unlinked(ledger: Ledger) -> Ledger:
+    """A lone parameter with a formula for its estimate stays, so that the derivation is in the user's terms."""
+    model = ledger.get("model")
+    links = {theta: [*dict.fromkeys((*_natural(model), *_inner(theta, model)))] for theta in model.theta}
+    if any(links.values()) and (len(links) > 1 or analysis(model).get("conjugate") is None):
+        for theta, targets in links.items():
+            ledger = shortened(ledger, theta, targets)
+    return ledger
+
+
+def _inner(theta: sp.Symbol, model: Model) -> list[sp.Expr]:
+    """Functions through which alone the parameter shows. Powers of an exponential hide it, so that is always tried."""
+    family = sp.Tuple(model.density, *dict(model.support).values())
+    links = (
+        part
+        for part in functions_of(theta, family)
+        if not _is_plain(part, theta, family)
+        and (_is_exponential(part, theta) or not family.subs(part, sp.Dummy()).has(theta))
+    )
+    exponentials, whole = sp.sift(links, lambda part: _is_exponential(part, theta), binary=True)
+    return [*sorted(whole, key=size, reverse=True), *sorted(exponentials, key=size)][:MOST_LINKS]
+
+
+def _is_plain(part: sp.Expr, theta: sp.Symbol, family: sp.Tuple) -> bool:
+    """A shift or a reflection is no link. Nor is a root or the reciprocal, except that of a shape."""
+    shapes = sp.Tuple(*(power.exp for power in family.atoms(sp.Pow)), *family.atoms(sp.gamma))
+    return part.diff(theta) in (1, -1) or (
+        part in (1 / theta, sp.sqrt(theta), 1 / sp.sqrt(theta)) and not shapes.has(part)
+    )
+
+
+def _is_exponential(part: sp.Expr, theta: sp.Symbol) -> bool:
+    return is_power(part) and part.as_base_exp()[0].is_number and (part.as_base_exp()[1] / theta).is_number
+
+
+def _natural(model: Model) -> list[sp.Expr]:
+    """The natural parameter of a family with just one and, for counts, its exponential."""
+    form = next(forms(model), None) if len(model.theta) == 1 and model.supports else None
+    if form is None or len(form.natural) != 1:
+        return []
+    found = [stripped(*form.natural, model, model.spaces[-1])]
+    if model.is_lattice and not model.density.has(sp.Sum):
+        found.append(normal(sp.exp(*form.natural), model.spaces[-1]))
+    return [part for part in found if part not in model.theta]
