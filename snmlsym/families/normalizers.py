@@ -13,6 +13,7 @@ from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases
 from snmlsym.families.confluent import as_beta
 from snmlsym.families.convolutions import convolved, filled
+from snmlsym.families.disguises import disguise
 from snmlsym.families.extremes import by_extremes
 from snmlsym.families.layers import layered_weights
 from snmlsym.families.listing import listed_weights
@@ -50,6 +51,10 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
         total = marginal(found, sample, mixture.prior, region)
         return total if total is sp.oo else total / mixture.at(horizon)
+    if found.form and (veil := disguise(found.model)) and (undone := veil.undone(sample)):
+        slopes, plain = undone
+        value = normalizer(veil.plain, horizon, plain, region)
+        return value if value is sp.oo else slopes * value
     if sample and steps.is_Integer and steps * len(found.model.x) > 1 and (shape := sphere(found)):
         return shape.normalizer(sample, int(steps), region)
     if found.pivot and steps.is_Integer:

@@ -231,18 +231,23 @@ def _cuts(
 
 def in_statistic(integrand: sp.Expr, region: Region, statistic: Hints, depth: int) -> tuple[Plan, sp.Expr] | None:
     """A plan for the last variable, with the value, in terms of a statistic. That undoes a disguise of the outcome."""
-    x, new = region[-1].symbol, sp.Dummy(real=True)
+    x = region[-1].symbol
     for part in (part for part in (resolved(part, region) for part in statistic) if part != x):
-        with suppress(UnableError):
-            _, *ends = monotone_ends(require_analytic(part, region), x, region)
-            for root in dict.fromkeys(roots(part - new, x, region.plus(Variable(new, *ends)))):
-                with suppress(UnableError):
-                    function, image = changed(
-                        integrand, region[-1], region, *(change := (root.xreplace({new: x}), *ends))
-                    )
-                    if method := find_method(function, x, image, (x,), depth):
-                        return ((x, ("changed", change, method)),), integral(function, x, image, method)
+        for change, function, image in changes(integrand, region, part):
+            if method := find_method(function, x, image, (x,), depth):
+                return ((x, ("changed", change, method)),), integral(function, x, image, method)
     return None
+
+
+def changes(integrand: sp.Expr, region: Region, part: sp.Expr) -> Iterator[tuple[Hints, sp.Expr, Region]]:
+    """Checked substitutions that make a function of the last variable that variable, with the integrands and ranges."""
+    x, new = region[-1].symbol, sp.Dummy(real=True)
+    with suppress(UnableError):
+        _, *ends = monotone_ends(require_analytic(part, region), x, region)
+        for root in dict.fromkeys(roots(part - new, x, region.plus(Variable(new, *ends)))):
+            with suppress(UnableError):
+                change = root.xreplace({new: x}), *ends
+                yield change, *changed(integrand, region[-1], region, *change)
 
 
 def _first_steps(

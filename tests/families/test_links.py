@@ -1,0 +1,100 @@
+"""Link functions on the parameters and functions of the outcome change no verdict and no value."""
+
+import mpmath
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snmlsym import NML, SNML, Family, shtarkov, verify
+from snmlsym.exact import Region, Variable, is_zero, roots
+from snmlsym.exact.functions import with_gammas_related
+from snmlsym.search.coordinates import coordinates
+
+R, P, U = "(-oo, oo)", "(0, oo)", "(0, 1)"
+LINKS = {"exp({})": R, "10^{}": R, "log(1 + exp({}))": R, "{0}/(1 - {0})": U, "{}^2": P}
+WITHOUT_ESTIMATE = {
+    "A*B*x^(A - 1)*exp(-B*x^A)": "rrirrr",
+    "A*B/(1 + B*x)^(A + 1)": "rrirrr",
+    "B^A*x^(A - 1)*exp(-B*x)/gamma(A)": "rrrrrr",
+}
+
+
+@settings(max_examples=4, derandomize=True, deadline=None)
+@given(st.sampled_from(list(WITHOUT_ESTIMATE)), st.sampled_from(list(LINKS)), st.sampled_from(list(LINKS)))
+def test_random_links(initials, density, first, second):
+    linked = density.replace("A", f"({first.format('a')})").replace("B", f"({second.format('b')})")
+    family = Family(linked, {"x": P}, {"a": LINKS[first], "b": LINKS[second]})
+    assert initials(verify(family)) == WITHOUT_ESTIMATE[density]
+
+
+def test_a_log_pareto_family(initials):
+    family = Family("a*b/(x*(1 + b*log(x))^(a + 1))", {"x": "(1, oo)"}, {"a": P, "b": P})
+    assert initials(verify(family)) == "rrirrr"
+
+
+@pytest.mark.parametrize(
+    "density, support, parameters",
+    [
+        ("exp(-(x - m)^2/(2*v))/sqrt(2*pi*v)", R, {"m": R, "v": P}),
+        ("exp(-(x - m)^2/(2*s^2))/(s*sqrt(2*pi))", R, {"m": R, "s": P}),
+        ("exp(-x/exp(t) - t)", P, {"t": R}),
+        ("t*exp(-t*x)/(1 - exp(-t))", U, {"t": P}),
+        ("exp((m - x)/s)/(s*(1 + exp((m - x)/s))^2)", R, {"m": R, "s": P}),
+    ],
+)
+def test_plain_families_keep_their_parameters(density, support, parameters):
+    assert coordinates(Family(density, {"x": support}, parameters).model)[0] == ()
+
+
+def positive_poisson_maximum(sample):
+    total, n = sum(sample), len(sample)
+    rate = mpmath.findroot(lambda t: t / -mpmath.expm1(-t) - mpmath.mpf(total) / n, total / n)
+    return rate**total / mpmath.expm1(rate) ** n / mpmath.fprod(map(mpmath.factorial, sample))
+
+
+@pytest.mark.parametrize("rate, space", [("10^t", R), ("t^2", P)])
+def test_snml_through_a_link(assert_close, rate, space):
+    family = Family(f"({rate})^x/(x!*(exp({rate}) - 1))", {"x": "1..oo"}, {"t": space})
+    total = mpmath.fsum(positive_poisson_maximum([2, x]) for x in range(1, 120))
+    assert_close(SNML(family).prob([3], given=[2]), positive_poisson_maximum([2, 3]) / total)
+
+
+def lindley_maximum(sample):
+    n, mean = len(sample), mpmath.fsum(sample) / len(sample)
+    t = (1 - mean + mpmath.sqrt((mean - 1) ** 2 + 8 * mean)) / (2 * mean)
+    return (t**2 / (1 + t) * mpmath.exp(-t * mean)) ** n * mpmath.fprod(1 + y for y in sample)
+
+
+@pytest.mark.parametrize("side, support, first", [(1, "(1, oo)", sp.Integer(3)), (-1, U, sp.Rational(1, 3))])
+def test_a_normalizer_takes_the_slopes_at_the_prefix(assert_close, side, support, first):
+    family = Family(f"t^2/(1 + t)*(1 + ({side})*log(x))*x^(-({side})*t - 1)", {"x": support}, {"t": P})
+    with mpmath.workdps(30):
+        start = mpmath.log(3)
+        total = mpmath.quad(lambda y: lindley_maximum([start, start, y]), [0, 1, 10, 1000, mpmath.inf])
+    assert_close(shtarkov(family, 3, [first, first]), total / float(first) ** 2)
+
+
+def test_a_prefix_at_which_the_slope_is_zero_keeps_the_declared_outcome():
+    family = Family("2*x*t^2/(1 + t)*(1 + x^2)*exp(-t*x^2)", {"x": "[0, oo)"}, {"t": P})
+    assert shtarkov(family, 3, [0, 1]) == 0
+
+
+@pytest.mark.slow
+def test_the_log_gamma_family_predicts_as_the_gamma_family(assert_close):
+    plain = Family("b^a*x^(a - 1)*exp(-b*x)/gamma(a)", {"x": P}, {"a": P, "b": P})
+    family = Family("b^a*log(x)^(a - 1)*x^(-b - 1)/gamma(a)", {"x": "(1, oo)"}, {"a": P, "b": P})
+    value = NML(family, 6).prob([sp.exp(3)], given=[sp.exp(1), sp.exp(2), sp.exp(4)]) * sp.exp(3)
+    assert_close(value, mpmath.mpf(str(NML(plain, 6).prob([3], given=[1, 2, 4]).evalf(15))))
+
+
+def test_a_root_in_a_power_of_ten():
+    t, p = sp.symbols("t p", real=True)
+    region = Region([Variable(t), Variable(p, sp.S.Zero, sp.S.One)])
+    found = roots(10**t / (1 + 10**t) - p, t, region)
+    assert any(is_zero(root - sp.log(p / (1 - p)) / sp.log(10), region) for root in found)
+
+
+def test_a_gamma_function_at_infinity_is_related_to_none():
+    value = sp.gamma(sp.zoo, evaluate=False) + sp.gamma(sp.Symbol("t"))
+    assert with_gammas_related(value).has(sp.gamma(sp.Symbol("t")))
