@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import NML, SNML, Bayes, Family, enclose, shtarkov, verify
+from snmlsym.balls import decimal
 from snmlsym.errors import UnableError
 from snmlsym.model.slabs import slabs
 from snmlsym.search.analysis import analysis, likelihood
@@ -107,6 +108,12 @@ def test_a_polynomial_likelihood_against_a_grid(typed, where, sample):
     p, q = np.meshgrid(*[np.linspace(0, 1, 601)] * 2)
     best = np.prod([chance(p, q * (1 - p) if where else q) for chance in chances], axis=0).max()
     assert -1e-9 < float(enclose(family.max_likelihood(sample), 12)) / best - 1 < 1e-3
+
+
+def test_a_mean_and_a_shape_in_a_box_to_22_digits():
+    """The estimate passes five faces. The mean reaches its wall at an outcome of exactly 6."""
+    family = Family(GAMMA.replace("b", "(a/m)"), {"x": PLUS}, {"a": "[1,5]", "m": "[1,3]"})
+    assert decimal(SNML(family).prob([3], [1, 2]), 22) == "0.09243971816681204564129"
 
 
 def test_a_least_support_keeps_snml_exchangeable(initials):

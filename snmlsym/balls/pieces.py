@@ -94,6 +94,11 @@ def switches(f: sp.Expr) -> Iterator[tuple[sp.Basic, sp.Expr, tuple[sp.Basic, ..
             yield node, node.args[0], ()
 
 
+def _decided(f: sp.Expr, g: sp.Expr, side: int) -> sp.Expr:
+    """f where g has this sign. A switch on g that stayed would be in doubt at the end of the piece."""
+    return f.xreplace({node: branches[side > 0] for node, other, branches in switches(f) if branches and other == g})
+
+
 def inside(a: sp.Expr, b: sp.Expr) -> sp.Expr:
     if a is -sp.oo:
         return sp.S.Zero if b is sp.oo else b - 1
@@ -107,7 +112,7 @@ def pieces(f: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Piece]:
     >>> pieces(abs(x - 1), x, sp.S(0), sp.oo)
     [(1 - x, 0, 1), (x - 1, 1, oo)]
     """
-    for node, g, branches in switches(f):
+    for _, g, branches in switches(f):
         if g.free_symbols != {x} or g.has(sp.Float):
             continue
         try:
@@ -115,7 +120,7 @@ def pieces(f: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Piece]:
         except (UnableError, InputError):
             if branches and (found := stretches(g, x, a, b)):
                 gaps = [(f, low, high) for low, high, side in found if not side]
-                known = [(f.xreplace({node: branches[side > 0]}), low, high) for low, high, side in found if side]
+                known = [(_decided(f, g, side), low, high) for low, high, side in found if side]
                 others = (f, a, found[0][0]), *known, (f, found[-1][1], b)
                 return gaps + [piece for h, *ends in others if order(*ends) for piece in pieces(h, x, *ends)]
             # A quotient such as x / (exp(x) - 1) has its removable singularity at 0 far more often than elsewhere.
@@ -128,5 +133,5 @@ def pieces(f: sp.Expr, x: sp.Symbol, a: sp.Expr, b: sp.Expr) -> list[Piece]:
         if cuts:
             return [piece for ends in pairwise([a, *cuts, b]) if order(*ends) for piece in pieces(f, x, *ends)]
         if side:
-            return pieces(f.xreplace({node: branches[side > 0]}), x, a, b)
+            return pieces(_decided(f, g, side), x, a, b)
     return [(f, a, b)]

@@ -168,7 +168,10 @@ def _on_face(model: Model, form: Form, exponent: sp.Expr, gaps: list[sp.Expr], b
     is_unimodal = len(box) == 1 and is_polyhedral(model, form)
 
     def signed(gap: sp.Expr) -> sp.Expr:
-        """The score at the root of a monotone gap tells on which side of it the estimate lies."""
+        """A factor of one sign is dropped. Or the score at the root of a monotone gap tells where the estimate lies."""
+        fixed, moving = normal(gap, whole).as_independent(*box.symbols, as_Add=False)
+        if (sides := sign(moving, whole)) in ({1}, {-1}):
+            return sum(sides) * fixed
         with suppress(UnableError):
             if is_unimodal and (root := solution(gap, other, whole, whole)) is not None:
                 slope = settled(normal(gap.diff(other.symbol), whole), whole, strict=True)
