@@ -50,7 +50,7 @@ ROWS = {
 }
 
 
-@pytest.mark.parametrize("name", ROWS)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * ("beta" in name)) for name in ROWS])
 def test_snml(name):
     typed, support, parameters, past, outcome, value = ROWS[name]
     found = SNML(Family(typed, {"x": support}, parameters)).prob([outcome], past)
@@ -68,6 +68,7 @@ def test_a_gamma_shape_between_two_ends(sample):
 
 @settings(max_examples=8, derandomize=True, deadline=None)
 @given(st.lists(st.integers(1, 99), min_size=1, max_size=4))
+@pytest.mark.slow
 def test_a_beta_family_in_a_box(percents):
     family, x = Family(BETA, {"x": UNIT}, {"a": "[1/2,5]", "b": "[1/2,5]"}), np.array(percents) / 100
     shapes, sums = np.linspace(0.5, 5, 901), np.linspace(1, 10, 1801)
@@ -162,6 +163,7 @@ def test_johnsons_families_with_one_sided_skew(inner, slope, support, initials):
     assert initials(verify(family)) == "rrrrrr"
 
 
+@pytest.mark.slow
 def test_jeffreys_with_sums_of_logarithms():
     """Against SciPy's dblquad of the likelihood over the prior 1 / d."""
     family = Family("d*exp(-(g+d*log(x))^2/2)/(x*sqrt(2*pi))", {"x": PLUS}, {"g": "[0,oo)", "d": PLUS})

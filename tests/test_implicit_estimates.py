@@ -69,10 +69,12 @@ def test_predictions_to_22_digits(name, past, outcome, snml, bayes):
     close(Bayes(FAMILIES[name]).prob([outcome], given=[past]), bayes)
 
 
+@pytest.mark.slow
 def test_gamma_with_two_parameters_to_22_digits():
     close(SNML(FAMILIES["gamma"]).prob([2], given=[1, 5]), "0.1624968821252396525431169")
 
 
+@pytest.mark.slow
 def test_a_tail_in_which_the_mean_grows_exponentially():
     """The estimate falls like exp(-x), and the integrand only like 1 / x**2."""
     hyperbolic = family(exp(-t * cosh(x)) / (2 * sp.besselk(0, t)), LINE, POSITIVE)
@@ -115,6 +117,7 @@ def test_all_six_are_refuted(name):
     assert [report[label].status for label in "abcdef"] == ["refuted"] * 6
 
 
+@pytest.mark.slow
 def test_a_logarithmic_tail_with_an_estimate_at_a_pole():
     """Each term of the logarithmic series' normalizer is about 1 / (x log(x)**2)."""
     series = family(-(t**x) / (x * log(1 - t)), sp.S.Naturals, UNIT)

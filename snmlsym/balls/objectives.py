@@ -14,7 +14,7 @@ from .bessel import lowered_bessel
 from .discs import Disc
 from .newton import Climber, Ends, Jet, Vector, dot, solve
 from .nodes import Peak, with_zeta_derivatives
-from .patches import centres, patch, substituted
+from .patches import patch, singular_parts, substituted
 from .pieces import switches
 from .programs import Point, evaluate
 from .series import Series, definite
@@ -76,12 +76,8 @@ class Objective:
             if len(self.thetas) > 1 and not self.kinks and (root := _linear_root(_slope(f, theta), theta)) is not None:
                 f, self.coordinates = (expr.xreplace({theta: root}) for expr in (f, self.coordinates))
                 self.thetas.remove(theta)
-        self.whole, self.centres = self._derivatives(f), set[fmpq]()
-        if len(self.thetas) == 1:
-            own = (term for term in sp.Add.make_args(f) if term.free_symbols == set(self.thetas))
-            self.part = sp.Add(*(term for term in own if not term.is_polynomial(*self.thetas)))
-            self.rest, self.centres = self._derivatives(f - self.part), centres(self.part, *self.thetas)
-            self.other_kinks = self._kinks(f - self.part)
+        self.whole, self.parts = self._derivatives(f), singular_parts(f, *self.thetas) if len(self.thetas) == 1 else {}
+        self._without = cache(lambda part: (self._derivatives(f - part), self._kinks(f - part)))
         self.climber = Climber()
         self.tails: dict[Hashable, tuple[int, list[Ends], Vector]] = {}  # guesses, which only save time
 
@@ -118,11 +114,11 @@ class Objective:
         exact = any(isinstance(value, Series) for value in point.values())
         values, wanted = [NAN] * (1 + n + n * n), slice(*((0, 1, n + 1, None)[k] for k in (orders.start, orders.stop)))
         with suppress(InputError):
-            for centre in self.centres:
+            for centre, part in self.parts.items():
                 distance = abs(ball(thetas[0]) - centre)
-                radius, polys = patch(self.part, self.thetas[0], centre, ctx.prec) if distance < 2 else (0, [])
-                if distance < radius and all(sign(evaluate(g, point, exact)) for g in self.other_kinks):
-                    values[wanted], z = evaluate(self.rest[orders], point, exact), thetas[0] - centre
+                radius, polys = patch(part, self.thetas[0], centre, ctx.prec) if distance < 2 else (0, [])
+                if distance < radius and all(sign(evaluate(g, point, exact)) for g in self._without(part)[1]):
+                    values[wanted], z = evaluate(self._without(part)[0][orders], point, exact), thetas[0] - centre
                     for k in orders:
                         values[k] += substituted(polys[k][0], z) + spread(polys[k][1], ball(z))
                     break

@@ -9,6 +9,7 @@ from flint import acb, acb_poly, arb, fmpq
 from ..errors import InputError, UnableError
 from .discs import Disc, size
 from .programs import evaluate, formula, rational
+from .quadrature import attempt
 from .values import ZERO, Value, ball, spread
 
 
@@ -32,10 +33,9 @@ def patch(part: sp.Expr, theta: sp.Symbol, centre: fmpq, bits: int) -> tuple[arb
     """Around a removable singularity: a radius, and within it polynomials for the part and two derivatives,
     with their errors by Cauchy's estimate. The radius is 0 if there is none."""
     with suppress(UnableError, InputError):
-        is_singular = not ball(evaluate(part, {theta: acb(arb(centre, 2**-30))})).is_finite()
-        if centre and is_singular:  # 2 * 2**(z - 1) - 1 must be exactly 0 at 0
+        if centre:  # 2 * 2**(z - 1) - 1 must be exactly 0 at 0
             part = _split_powers(part.xreplace({theta: theta + formula(centre)}))
-        for radius in (arb(2) ** -k for k in (-1, 0, 1, 3, 5, 8) if is_singular):
+        for radius in (arb(2) ** -k for k in (-1, 0, 1, 3, 5, 8)):
             model = evaluate(_one_logarithm(part), {theta: Disc.around(arb(0), radius, min(bits * 2 // 3, 100))})
             if not isinstance(model, Disc) or model.pole:
                 break
@@ -47,15 +47,18 @@ def patch(part: sp.Expr, theta: sp.Symbol, centre: fmpq, bits: int) -> tuple[arb
     return arb(0), []
 
 
-def centres(part: sp.Expr, theta: sp.Symbol) -> set[fmpq]:
-    """Where to look for removable singularities: at 0, and at the roots of linear terms."""
-    lines = (
-        (add.diff(theta), add.xreplace({theta: sp.S.Zero})) for add in part.atoms(sp.Add) if add.is_polynomial(theta)
-    )
-    return {
-        ZERO,
-        *(rational(-last / slope) for slope, last in lines if slope.is_Rational and last.is_Rational and slope),
-    }
+def singular_parts(f: sp.Expr, theta: sp.Symbol) -> dict[fmpq, sp.Expr]:
+    """At 0 and at the roots of linear terms, the terms that are singular there. All samples share their patch."""
+    own = [term for term in sp.Add.make_args(f) if term.free_symbols == {theta} and not term.is_polynomial(theta)]
+    sums = (add for add in sp.Tuple(*own).atoms(sp.Add) if add.is_polynomial(theta))
+    lines = ((add.diff(theta), add.xreplace({theta: sp.S.Zero})) for add in sums)
+    roots = (rational(-last / slope) for slope, last in lines if slope.is_Rational and last.is_Rational and slope)
+    parts = {centre: sp.Add(*(term for term in own if _is_singular(term, theta, centre))) for centre in (ZERO, *roots)}
+    return {centre: part for centre, part in parts.items() if part != 0}
+
+
+def _is_singular(term: sp.Expr, theta: sp.Symbol, centre: fmpq) -> bool:
+    return not ball(attempt(lambda z: evaluate(term, {theta: z}), acb(arb(centre, 2**-30)))).is_finite()
 
 
 def substituted(poly: acb_poly, z: Value) -> Value:

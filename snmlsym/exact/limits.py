@@ -93,6 +93,10 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
     end = variable.hi if upper else variable.lo
     if not is_infinite(end) and _is_regular(expr, {symbol: end}, outer):
         return forms.normal(expr.xreplace({symbol: end}), outer)
+    if end.is_Rational and expr.is_rational_function(symbol):  # L'Hôpital is quick on (1 - q**100) / (1 - q)
+        top, bottom = expr.as_numer_denom()
+        if top.xreplace({symbol: end}) == bottom.xreplace({symbol: end}) == 0:
+            return limit(top.diff(symbol) / bottom.diff(symbol), symbol, upper, region)
     logs = {term: times for term, times in expr.as_coefficients_dict().items() if isinstance(term, sp.log)}
     if len(logs) > 1:  # infinities that cancel among logarithms do so more plainly in a product
         with suppress(UnableError):

@@ -164,13 +164,15 @@ class Suprema(Samples):
         return self._boundary(mean, length, region)
 
     def _restricted(self, total: Vector, length: sp.Expr, region: Region, effort: Effort) -> sp.Expr:
-        """By the faces of the range, or one parameter after another. That goes first if it spares an `AtPeak`."""
+        """By the faces of the range, or one parameter after another. That goes first if it spares an `AtPeak`, or if
+        no term ties two parameters."""
         assert self.form is not None
         mean, last, by_faces = tuple(part / length for part in total), None, None
         if effort is Effort.IMPLICIT and self.slabs and (last := self._runaway(mean, region)) is None:
             with suppress(UnableError):
                 by_faces = sp.exp(length * slab_value(self.model, self.form, self.slabs, mean, region))
-                if not by_faces.has(AtPeak):
+                terms = sp.Add.make_args(sp.expand_mul(self.form.exponent(mean, sp.S.One)))
+                if not by_faces.has(AtPeak) and any(len(term.free_symbols & {*self.model.theta}) > 1 for term in terms):
                     return by_faces
         try:
             return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort, last)

@@ -6,8 +6,7 @@ from snmlsym.exact import normal
 from snmlsym.exact.polynomials import is_power
 from snmlsym.logic import Ledger
 from snmlsym.model import Model
-from snmlsym.search.analysis import analysis
-from snmlsym.search.forms import forms
+from snmlsym.search.analysis import analysis, basics, is_full
 from snmlsym.search.tidying import functions_of, size
 from snmlsym.search.trades import shortened, stripped
 
@@ -15,12 +14,16 @@ MOST_LINKS = 3  # that are tried for one parameter
 
 
 def unlinked(ledger: Ledger) -> Ledger:
-    """A lone parameter with a formula for its estimate stays, so that the derivation is in the user's terms."""
+    """A lone parameter with a formula for its estimate stays, so that the derivation is in the user's terms.
+
+    So do those that bound one another. Only one of them could be traded, which would bend the wall between them.
+    """
     model = ledger.get("model")
-    links = {theta: [*dict.fromkeys((*_natural(model), *_inner(theta, model)))] for theta in model.theta}
-    if any(links.values()) and (len(links) > 1 or analysis(model).get("conjugate") is None):
-        for theta, targets in links.items():
-            ledger = shortened(ledger, theta, targets)
+    bounds = ((v.symbol, *v.outer) for space in model.spaces for v in space if v.outer & set(model.theta))
+    tied = {symbol for group in bounds for symbol in group}
+    if len(model.theta) > 1 or not is_full(basics(model)) or analysis(model).get("conjugate") is None:
+        for theta in (theta for theta in model.theta if theta not in tied):
+            ledger = shortened(ledger, theta, [*dict.fromkeys((*_natural(model), *_inner(theta, model)))])
     return ledger
 
 
@@ -51,10 +54,10 @@ def _is_exponential(part: sp.Expr, theta: sp.Symbol) -> bool:
 
 def _natural(model: Model) -> list[sp.Expr]:
     """The natural parameter of a family with just one and, for counts, its exponential."""
-    form = next(forms(model), None) if len(model.theta) == 1 and model.supports else None
-    if form is None or len(form.natural) != 1:
+    if len(model.theta) > 1 or not is_full(basics(model)):
         return []
-    found = [stripped(*form.natural, model, model.spaces[-1])]
+    (natural,) = basics(model).get("form").natural
+    found = [stripped(natural, model, model.spaces[-1])]
     if model.is_lattice and not model.density.has(sp.Sum):
-        found.append(normal(sp.exp(*form.natural), model.spaces[-1]))
+        found.append(normal(sp.exp(natural), model.spaces[-1]))
     return [part for part in found if part not in model.theta]

@@ -16,6 +16,7 @@ from snmlsym.model import Model, fresh, inside
 from snmlsym.model.model import Declarations
 from snmlsym.search.tidying import shortest, size
 
+MOST_POWER = 4
 Rewrite = Callable[[sp.Expr], sp.Expr]
 
 
@@ -44,10 +45,7 @@ def traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbol
 
 
 def shortened(ledger: Ledger, old: sp.Symbol, targets: Sequence[sp.Expr]) -> Ledger:
-    """With one parameter traded for the first monotone function of it that shortens the family, if one does.
-
-    A logarithm of the new parameter would only put one link in place of another.
-    """
+    """With one parameter traded for the first monotone function of it that shortens the family, if one does."""
     model = ledger.get("model")
     new, before = fresh(f"phi_{len(ledger.steps) + 1}", model.symbols), size(sp.Tuple(model.density, model.support))
     for target in targets:
@@ -55,10 +53,16 @@ def shortened(ledger: Ledger, old: sp.Symbol, targets: Sequence[sp.Expr]) -> Led
             pieces = images(model, old, new, target)
             ways = _rewritings(old, target, *pieces[0]) if len(pieces) == 1 else ()
             for family in sorted((sp.Tuple(*_rewritten(model, way)) for way in ways), key=size):
-                if size(family) < before and not family.has(old, sp.log(new)):
+                if size(family) < before and not (family.has(old) or _is_linked(new, family)):
                     with suppress(CheckError):
                         return ledger.after("trade", old, new, target, family[0], tuple(map(tuple, family[1])))
     return ledger
+
+
+def _is_linked(new: sp.Symbol, family: sp.Tuple) -> bool:
+    """Whether a logarithm or a high power of the new parameter has only taken the place of the link."""
+    powers = (part.exp for part in family.atoms(sp.Pow) if part.base == new and part.exp.is_Rational)
+    return family.has(sp.log(new)) or any(max(abs(power.p), power.q) > MOST_POWER for power in powers)
 
 
 def stripped(natural: sp.Expr, model: Model, space: Region) -> sp.Expr:

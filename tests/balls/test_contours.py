@@ -60,6 +60,7 @@ def test_two_steps(declared, members, prefix, expected, digits):
     close(shtarkov(family(declared, members), len(prefix) + 2, prefix), expected, digits)
 
 
+@pytest.mark.slow
 def test_forty_steps_against_a_fourier_integral():
     """The density of the estimate and the chances of the two walls, each by inverting the characteristic function."""
     value = shtarkov(family(("exp(t*cos(x))/(2*pi*besseli(0, t))", "(-pi, pi)"), "[0, 5]"), 40)
@@ -69,6 +70,7 @@ def test_forty_steps_against_a_fourier_integral():
 
 @settings(max_examples=4, deadline=None, derandomize=True, database=None)
 @given(st.integers(1, 20), st.integers(1, 30), st.lists(st.integers(1, 9), max_size=3), st.integers(2, 60))
+@pytest.mark.slow
 def test_a_bounded_rate(low, width, quarters, steps):
     rates = family(WAITING, sp.Interval(R(low, 4), R(low + width, 4)))
     check_against_the_sums_distribution(rates, [R(quarter, 4) for quarter in quarters], steps, 40)
@@ -121,6 +123,7 @@ def by_convolution(carriers, n, low, high):
 
 
 @mpmath.workdps(30)
+@pytest.mark.slow
 def test_a_discrete_gaussian_whose_normalizer_is_left_as_a_sum():
     density = "exp(t*(2*x + 1) - x^2)/Sum(exp(t*(2*k + 1) - k^2), (k, -oo, oo))"
     carriers = {2 * x + 1: mpmath.exp(-(x**2)) for x in range(-10, 11)}
@@ -191,6 +194,7 @@ def test_a_narrow_member_at_a_stationary_point_of_the_statistic():
     assert 0 < abs(value - enclose(shtarkov(gaussian, 3))) < 1e-4
 
 
+@pytest.mark.slow
 def test_one_wall_makes_a_prediction():
     """Two orders of a sample have one joint at the horizon, and the prediction is the ratio of two normalizers."""
     strategy = NML(family(HYPERBOLA, "[1/2, oo)"), horizon=25)

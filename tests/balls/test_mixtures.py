@@ -26,6 +26,7 @@ def assert_holds(value, expected, digits=4):
     assert abs(found.mid() - float(expected)) <= found.rad() + 1e-9 * float(expected)
 
 
+@pytest.mark.slow
 def test_the_symmetric_dirichlet_family():
     """The statistic is log(x (1 - x)^2) + log(s (1 - s)) for y = (1 - x) s. The logits of x and s are sinh(steps)."""
     shapes = np.exp(np.arange(-14, 5, 0.004))
@@ -98,6 +99,7 @@ def test_von_mises_two_steps_ahead_to_22_digits():
 
 
 @pytest.mark.parametrize("steps, digits", [(2, 10), (8, 20), (100, 8)])
+@pytest.mark.slow
 def test_skellam_at_any_horizon(steps, digits):
     """A sum of Skellam counts is a Skellam count."""
     family = Family("exp(t*x - 2*cosh(t)) * besseli(abs(x), 2)", {"x": "-oo..oo"}, {"t": "R"})
@@ -132,6 +134,7 @@ def test_a_gamma_family_with_both_parameters(density, prefix, jacobian):
     assert_holds(value, 0.13604164363 * jacobian, 8)
 
 
+@pytest.mark.slow
 def test_a_prediction_far_from_the_horizon_is_a_formula_in_the_outcome():
     strategy = NML(Family("b^a*x^(a - 1)*exp(-b*x)/gamma(a)", {"x": PLUS}, {"a": PLUS, "b": PLUS}), horizon=6)
     density = pickle.loads(pickle.dumps(strategy.predict([1, 3])))

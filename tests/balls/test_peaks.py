@@ -208,6 +208,7 @@ def test_a_bessel_function_whose_order_grows():
     assert enclose(total, 25).overlaps(enclose(exp(3 + R(1, 3)), 40))
 
 
+@pytest.mark.slow
 def test_a_normalizer_of_the_beta_family():
     """After the outcomes 1/8 and 7/8. The expected value comes from mpmath's `findroot` inside `quad`."""
     mean, other = (log(R(7, 64) * z) / 3 for z in (x, 1 - x))

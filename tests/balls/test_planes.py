@@ -47,6 +47,7 @@ def test_many_digits():
     assert_encloses(Integral(exp(-x * y - x - y) * (1 + x), *QUADRANT), 1, digits=20)
 
 
+@pytest.mark.slow
 def test_jeffreys_marginal_of_the_beta_family():
     """After the outcomes 1/8 and 7/8. The value is from the trapezoidal rule in log x and log y, in mpmath."""
     first, second, both = (sp.polygamma(1, z) for z in (x, y, x + y))
@@ -68,6 +69,7 @@ def test_a_peak_is_found_wherever_it_is(centre):
     assert_encloses(Integral(exp(-(u**2) - u * v - v**2), *PLANE), 2 * pi / sqrt(3))
 
 
+@pytest.mark.slow
 def test_a_far_peak_beside_a_near_one():
     u, v = x - 40, y - 60
     both = exp(-x - y) / (x + y) + exp(-(u**2) - u * v - v**2)

@@ -79,6 +79,7 @@ def best(name, sample):
 @pytest.mark.parametrize("name", CASES)
 @settings(max_examples=5, derandomize=True, deadline=None, database=None)
 @given(shares=st.lists(st.integers(1, 19), min_size=3, max_size=5, unique=True))
+@pytest.mark.slow
 def test_the_largest_likelihood(name, shares):
     low, high = CASES[name][1]
     sample = [low + (high - low) * sp.Rational(share, 20) for share in shares]
@@ -94,6 +95,7 @@ def test_snml(name, past):
     assert float(enclose(SNML(family(name)).prob([0.4], past), 22)) == pytest.approx(expected, rel=1e-7)
 
 
+@pytest.mark.slow
 def test_snml_where_the_estimate_passes_corners():
     """By the same rule on 400 panels."""
     assert float(enclose(SNML(family("box")).prob([0.4], [0.2, 0.5]), 9)) == pytest.approx(1.065754391, rel=2e-9)

@@ -45,6 +45,7 @@ def test_one_parameter(density, support, members, n, expected):
     ],
     ids=["hurdle", "hurdle ahead", "thirteen positive counts", "inflated ahead"],
 )
+@pytest.mark.slow
 def test_a_mass_at_zero(declared, prefix, steps, expected):
     close(shtarkov(Family(*declared), len(prefix) + steps, prefix), expected)
 
@@ -73,6 +74,7 @@ def test_independent_coordinates_multiply():
 
 
 @pytest.mark.parametrize("n", [3, 30])
+@pytest.mark.slow
 def test_a_gaussian_in_a_box(n):
     """With the mean on a wall, the two half spaces together are all samples of a family with a known mean."""
 

@@ -88,6 +88,7 @@ def test_a_prediction_holds_where_every_count_is_the_least(name, horizon):
         assert enclose(prediction.subs(x, least), 12).overlaps(enclose(strategy.prob([least], given=[least]), 12))
 
 
+@pytest.mark.slow
 def test_a_mixture_stands_in_for_a_series_that_would_take_too_long():
     """So large a shape is nearly a Gaussian mean, whose normalizer grows like the root of the horizon."""
     with pytest.raises(UnableError, match="too far out"):
@@ -213,6 +214,7 @@ def test_after_a_long_prefix_two_steps_are_like_two_single_ones(declared):
     assert float(enclose(ratio, 6)) == pytest.approx((32 / 30) ** 0.5, abs=5e-4)
 
 
+@pytest.mark.slow
 def test_a_gamma_shape_with_a_known_mean_to_many_digits():
     """Exact zeros in the series of its tail cost nothing. The integral runs over the logarithm of the outcome."""
     family = Family("t^t*x^(t - 1)*exp(-t*x)/gamma(t)", {"x": POSITIVE}, {"t": POSITIVE})

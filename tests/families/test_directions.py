@@ -66,6 +66,7 @@ def test_a_wall_that_holds_the_estimate_for_one_step_only():
 
 @settings(max_examples=4, deadline=None, derandomize=True, database=None)
 @given(st.integers(0, 20), st.integers(1, 30), st.lists(st.integers(1, 9), max_size=3), st.integers(2, 4))
+@pytest.mark.slow
 def test_a_truncated_exponential_has_the_value_of_its_closed_form_sums(low, width, tenths, steps):
     rates = Family("t*exp(-t*x)/(1 - exp(-t))", {"x": "(0, 1)"}, {"t": sp.Interval.Lopen(R(low, 4), R(low + width, 4))})
     prefix = [R(tenth, 10) for tenth in tenths]
@@ -126,6 +127,7 @@ def test_jeffreys_prior_has_no_posterior_over_endless_turns():
         Bayes(family).prob([1], given=[0, 2])
 
 
+@pytest.mark.slow
 def test_the_sphere():
     family = Family(*SPHERE, GLOBE)
     close(shtarkov(family, 3, PLACES), "0.20863463972909831542503036748041", 29)
@@ -187,6 +189,7 @@ def test_a_normalizer_that_is_left_as_an_integral():
     close(shtarkov(half, 4, [0.25, 0.5]) / 4, "0.517673982272367170679601844100", 22)
 
 
+@pytest.mark.slow
 def test_a_large_shape_at_few_digits():
     """Arb's Kummer function loses all its digits at some of the tilts on the way."""
     gamma = Family("t^(91/3)*x^(88/3)*exp(-t*x)/lowergamma(91/3, t)", {"x": "(0, 1)"}, {"t": POSITIVE})
@@ -208,6 +211,7 @@ def test_the_theorem_demands_nothing_over_endless_turns(initials):
     assert (initials(report), report.agreement) == ("pppipi", "outside")
 
 
+@pytest.mark.slow
 def test_a_truncated_gamma_of_a_high_order():
     """The mean is 1/2 where the rate is twice the shape, up to the mass beyond 1, which is about 1e-14."""
     family = Family("t^(301/3)*x^(298/3)*exp(-t*x)/lowergamma(301/3, t)", {"x": "(0, 1)"}, {"t": "(0, oo)"})

@@ -40,11 +40,32 @@ def test_a_log_pareto_family(initials):
         ("exp(-(x - m)^2/(2*s^2))/(s*sqrt(2*pi))", R, {"m": R, "s": P}),
         ("exp(-x/exp(t) - t)", P, {"t": R}),
         ("t*exp(-t*x)/(1 - exp(-t))", U, {"t": P}),
+        ("(1 - exp(-t))*exp(-t*x)/(1 - exp(-10*t))", "0..9", {"t": P}),
         ("exp((m - x)/s)/(s*(1 + exp((m - x)/s))^2)", R, {"m": R, "s": P}),
     ],
 )
 def test_plain_families_keep_their_parameters(density, support, parameters):
     assert coordinates(Family(density, {"x": support}, parameters).model)[0] == ()
+
+
+def test_parameters_that_bound_one_another_keep_their_links(assert_close):
+    density, counts = "exp(a*x - exp(a) + b*y - exp(b))/(x!*y!)", {"x": "0..oo", "y": "0..oo"}
+
+    def maximum(x, y):
+        sums = 2 + x, 1 + y
+        means = sums if sums[0] <= sums[1] else [mpmath.mpf(sum(sums)) / 2] * 2
+        kernel = mpmath.fprod((mpmath.mpf(m) / 2) ** s * mpmath.exp(-m) for m, s in zip(means, sums, strict=True))
+        return kernel / mpmath.factorial(x) / mpmath.factorial(y)
+
+    total = mpmath.fsum(maximum(x, y) for x in range(60) for y in range(60))
+    family = Family(density, counts, {"a": R, "b": R}, where="a <= b")
+    assert_close(SNML(family).prob([(1, 2)], [(2, 1)]), maximum(1, 2) / total)
+
+
+def test_a_long_truncated_geometric_family(assert_close):
+    family = Family("(1 - q)*q^x/(1 - q^100)", {"x": "0..99"}, {"q": U})
+    q = mpmath.findroot(lambda q: q / (1 - q) - 100 * q**100 / (1 - q**100) - 30, 0.97)
+    assert_close(family.max_likelihood([20, 40]), q**60 * ((1 - q) / (1 - q**100)) ** 2)
 
 
 def positive_poisson_maximum(sample):

@@ -92,6 +92,7 @@ def test_a_sum_over_pairs_starts_with_an_empty_range():
     ).mean == 1 / sp.Symbol("t")
 
 
+@pytest.mark.slow
 def test_a_deferred_sum_over_irrational_statistics_is_the_sum_of_its_terms(assert_close):
     zipf = Family("x^(-t)/Sum(k^(-t), (k, 1, 13))", {"x": "1..13"}, {"t": "(0, oo)"})
     terms = (float(zipf.max_likelihood([2, y, z])) * (1 + (y < z)) for z in range(1, 14) for y in range(1, z + 1))

@@ -63,6 +63,7 @@ def test_a_perfect_fit_has_no_largest_likelihood():
     assert gaussian.max_likelihood([log(30), log(2) + log(15), log(3) + log(10), log(5) + log(6)]) is sp.oo
 
 
+@pytest.mark.slow
 def test_a_prediction_with_an_atom():
     density = "Piecewise((w, Eq(x, 0)), ((1 - w)*t*exp(-t*x), True))"
     hurdle = Family(density, {"x": "(0, oo)"}, {"w": "[1/4, 1/2]", "t": "[1, 3]"}, atoms={"x": [0]})
@@ -73,6 +74,7 @@ def test_a_prediction_with_an_atom():
 BIVARIATE = "exp(-((X-a)^2/s^2 - 2*r*(X-a)*(Y-b)/(s*t) + (Y-b)^2/t^2)/(2*(1-r^2)))/(2*pi*s*t*sqrt(1-r^2))"
 
 
+@pytest.mark.slow
 def test_a_sample_on_a_line_has_no_largest_likelihood():
     line, positive = "(-oo, oo)", "(0, oo)"
     density = BIVARIATE.replace("X", "log(x)").replace("Y", "log(y)") + "/(x*y)"

@@ -99,6 +99,7 @@ def test_jeffreys_has_its_value():
     assert float(value) == pytest.approx(float(marginal(0, 1) / marginal(0)), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_variance_has_its_values():
     def cumulant(t):
         return mpmath.log(mpmath.fsum(mpmath.exp(-t * k * k) for k in range(-50, 51)))
@@ -121,6 +122,7 @@ def test_a_variance_has_its_values():
         assert float(enclose(strategy(family).prob([1], given=given), 6)) == pytest.approx(float(value), rel=2e-6)
 
 
+@pytest.mark.slow
 def test_two_parameters_have_their_value():
     k = np.arange(-200, 201)
     statistics = np.column_stack([k, k**2])
@@ -219,6 +221,7 @@ def test_a_branch_at_a_closed_end_takes_no_closed_form_from_far_away():
 @pytest.mark.parametrize(
     ("exponent", "ends"), [("-x^2/(2*t)", (1, 4)), ("-(x - t)^2/2", (0, 2))], ids=["variance", "mean"]
 )
+@pytest.mark.slow
 def test_a_discrete_gaussian_on_a_bounded_range(exponent, ends, initials):
     """The mean's walls tie with outcomes, and its drift is zero at each integer."""
     density = f"exp({exponent})/Sum(exp({exponent.replace('x', 'j')}), (j, -oo, oo))"

@@ -90,6 +90,7 @@ def test_no_rank_is_assumed_where_none_is_best(density):
     assert pivot_of(Family(density, {"x": LINE}, {"t": LINE}).model) is None
 
 
+@pytest.mark.slow
 def test_a_median_is_refuted_after_a_long_prefix(initials):
     """After an even number of outcomes, the step ratio is 1 plus half the gap in the middle."""
     laplace, prefix = Family(*LAPLACE, {"t": LINE}), [-1.9, 1.1, -1.6, 0.35, -1.4, 1.5]
@@ -113,6 +114,7 @@ def test_a_witness_goes_on_until_the_estimate_leaves_its_wall(initials):
 
 
 @pytest.mark.parametrize("level", ["9/10", "1/20"])
+@pytest.mark.slow
 def test_an_extreme_quantile_is_refuted(level):
     """After a short prefix the estimate is the largest or the least outcome, as if the support moved."""
     loss = f"Max({level}*(x - t), (1 - {level})*(t - x))"

@@ -99,6 +99,7 @@ def test_jeffreys_without_a_prefix():
     assert float(enclose(Bayes(family).prob([(0, 0, 0)]), 6)) == pytest.approx(after / before, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_three_parameters():
     density = "exp(a*(x + y) + b*z + c*(x*y + y*z + x*z)) / (1 + 2*exp(a) + exp(b) + exp(2*a + c) + 2*exp(a + b + c)"
     family = Family(density + " + exp(2*a + b + 3*c))", COINS, dict.fromkeys("abc", "R"))

@@ -84,6 +84,7 @@ def test_the_strategies_have_their_values(name):
         assert float(value) == pytest.approx(expected(0.5, given), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_range_that_is_cut_short():
     family, given = typed("exp(t*x - x^4)", LINE, "(1/3, 40)"), [1, 1, 0.5]
     reference = Reference(lambda x: -(x**4), lambda x: x, LINE, np.linspace(1 / 3, 40, 4001)[1::2])  # the midpoint rule
@@ -137,6 +138,7 @@ def test_a_singular_end_must_be_integrable_for_all_parameters(term):
         typed(term, UNIT, PLUS)
 
 
+@pytest.mark.slow
 def test_digits_that_are_out_of_reach_are_refused():
     with pytest.raises(UnableError, match="could not be proved"):
         enclose(SNML(typed("exp(t*x - x^4)", LINE, "(1/3, 40)")).prob([1], [1, 1, 0.5]), 7)
@@ -151,6 +153,7 @@ def test_digits_that_are_out_of_reach_are_refused():
     ],
 )
 @mpmath.workdps(30)
+@pytest.mark.slow
 def test_a_truncated_family_whose_estimate_reaches_a_wall(term, low, high, carrier, statistic, given):
     """The rate stops at 0, for the next outcomes beyond a turn. Gauss's rule takes both integrals."""
 

@@ -33,6 +33,7 @@ SHARE = "betainc_regularized(a, b, 0, {})"
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_density_keeps_its_value_and_is_refuted(kernel, mass, support, parameters, tmp_path):
     family = Family(f"{kernel}/({mass})", {"x": support}, parameters)
     member = {"a": sp.Rational(5, 2), "b": sp.Rational(3, 2)}

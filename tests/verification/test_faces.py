@@ -42,6 +42,7 @@ def test_a_prefix_that_stays_on_the_face_predicts_as_the_exponential_family():
     assert SNML(FAMILY).prob([6], [1, 1, 1, 1, 50]) == sp.Rational(5 * 54**5, 60**6)
 
 
+@pytest.mark.slow
 def test_a_normalizer_whose_estimate_stays_near_the_face():
     """The value is mpmath's integral of `best`. The search for the estimate has to follow a narrow ridge."""
     assert enclose(shtarkov(FAMILY, 4, [1, 1, 12]), 3).contains(0.000577931403)
@@ -54,6 +55,7 @@ def test_a_normalizer_across_the_edge():
     assert float(enclose(value, 4)) == pytest.approx(float(expected), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_jeffreys_prediction():
     # From a double quadrature in the natural parameters, with the covariance of (x, x²) for the information.
     assert float(enclose(Bayes(FAMILY).prob([1], [2, 5, 3]), 6)) == pytest.approx(0.084061118, rel=1e-6)

@@ -63,6 +63,7 @@ def test_the_hash_seed_does_not_matter(tmp_path):
     assert len(outputs) == 1
 
 
+@pytest.mark.slow
 def test_a_sweep_on_dask():
     from distributed import Client
 

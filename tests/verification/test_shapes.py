@@ -14,6 +14,7 @@ SHAPE = Family("t*x^(t - 1)*exp(-x^t)", {"x": POSITIVE}, {"t": POSITIVE})
 WEIBULL = Family("k/s*(x/s)^(k - 1)*exp(-(x/s)^k)", {"x": POSITIVE}, {"k": POSITIVE, "s": POSITIVE})
 
 
+@pytest.mark.slow
 def test_weibulls_shape(initials):
     assert initials(verify(SHAPE)) == "rrirrr"
     information = (1 - mpmath.euler) ** 2 + mpmath.pi**2 / 6

@@ -137,6 +137,7 @@ def test_the_limit_for_counts_with_an_atom():
     ],
     ids=["Student", "Lomax", "negative binomial", "Weibull", "two weights"],
 )
+@pytest.mark.slow
 def test_verdicts_and_their_certificates(family, initials, tmp_path):
     report = verify(family)
     assert initials(report) == "rrirrr" and report.agreement == "outside"
@@ -271,6 +272,7 @@ def test_a_contaminated_gaussian():
     assert all(map(limits(family).get, "abdef"))
 
 
+@pytest.mark.slow
 def test_a_discretized_distribution_telescopes():
     weibull = verify(Family("t^(x^2) - t^((x + 1)^2)", {x: COUNTS}, {t: U}), timeout=None)
     assert {weibull[label].status for label in "abdef"} == {"refuted"}

@@ -58,6 +58,7 @@ def test_a_weighted_family_is_refuted(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", DISGUISED)
+@pytest.mark.slow
 def test_the_total_mass_is_found_in_terms_of_the_statistic(name, tmp_path):
     density, support, parameters = DISGUISED[name]
     report = assert_refuted(Family(density, {x: support}, {b: parameters}), tmp_path)
