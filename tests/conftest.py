@@ -1,4 +1,5 @@
 import gc
+from collections import Counter
 
 import mpmath
 import pytest
@@ -10,6 +11,16 @@ from snmlsym.search.proofs import proofs
 
 # The caches of many families add up to millions of objects, which each full collection would visit.
 gc.set_threshold(50_000, 50, 100)
+
+
+@pytest.hookimpl(tryfirst=True)  # before tests are deselected by their marks
+def pytest_collection_modifyitems(items):
+    seen = Counter()
+    for item in items:
+        if mark := item.get_closest_marker("slow_after"):
+            seen[item.function] += 1
+            if seen[item.function] > mark.args[0]:
+                item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,8 @@ ROWS = {
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * ("beta" in name)) for name in ROWS])
+@pytest.mark.parametrize("name", ROWS)
+@pytest.mark.slow_after(4)
 def test_snml(name):
     typed, support, parameters, past, outcome, value = ROWS[name]
     found = SNML(Family(typed, {"x": support}, parameters)).prob([outcome], past)
@@ -103,6 +104,7 @@ COINS = "binomial(3,x)*(p^x*(1-p)^(3-x)+q^x*(1-q)^(3-x))/2"
 @pytest.mark.parametrize(("typed", "where"), [(BLOOD, "p + q < 1"), (COINS, None)])
 @settings(max_examples=6, derandomize=True, deadline=None)
 @given(sample=st.lists(st.integers(0, 3), min_size=2, max_size=6))
+@pytest.mark.slow_after(1)
 def test_a_polynomial_likelihood_against_a_grid(typed, where, sample):
     family = Family(typed, {"x": "0..3"}, {"p": UNIT, "q": UNIT}, where=where)
     chances = [sp.lambdify(list(family.parameters), family.density.subs(family.variable, x)) for x in sample]

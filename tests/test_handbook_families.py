@@ -57,6 +57,7 @@ ROWS = {
 
 
 @pytest.mark.parametrize("name", ROWS)
+@pytest.mark.slow_after(2)
 def test_verdicts_and_values(name):
     declaration, status, given, outcome, values = ROWS[name]
     report = verify(family := Family(*declaration, atoms={"x": [0]} if "Eq(x,0)" in declaration[0] else None))

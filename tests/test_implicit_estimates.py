@@ -64,6 +64,7 @@ def close(value, expected, digits=22):
         ("gamma shape", 2, 1, "0.2395967992932767158563458", "0.2406220367976179888823418"),
     ],
 )
+@pytest.mark.slow_after(3)
 def test_predictions_to_22_digits(name, past, outcome, snml, bayes):
     close(SNML(FAMILIES[name]).prob([outcome], given=[past]), snml)
     close(Bayes(FAMILIES[name]).prob([outcome], given=[past]), bayes)

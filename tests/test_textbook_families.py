@@ -600,6 +600,7 @@ def test_verdicts(row):
 
 
 @rows()
+@pytest.mark.slow_after(10)
 def test_snml(row):
     assert_close(row.fixed(SNML(row.family).prob(row.sequence, given=row.given)), row.snml)
 

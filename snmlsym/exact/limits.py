@@ -95,8 +95,10 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
         return forms.normal(expr.xreplace({symbol: end}), outer)
     if end.is_Rational and expr.is_rational_function(symbol):  # L'Hôpital is quick on (1 - q**100) / (1 - q)
         top, bottom = expr.as_numer_denom()
-        if top.xreplace({symbol: end}) == bottom.xreplace({symbol: end}) == 0:
-            return limit(top.diff(symbol) / bottom.diff(symbol), symbol, upper, region)
+        while bottom != 0 and top.xreplace({symbol: end}) == bottom.xreplace({symbol: end}) == 0:
+            top, bottom = top.diff(symbol), bottom.diff(symbol)
+        if 0 not in signs.sign(bottom.xreplace({symbol: end}), outer):
+            return forms.normal(top.xreplace({symbol: end}) / bottom.xreplace({symbol: end}), outer)
     logs = {term: times for term, times in expr.as_coefficients_dict().items() if isinstance(term, sp.log)}
     if len(logs) > 1:  # infinities that cancel among logarithms do so more plainly in a product
         with suppress(UnableError):

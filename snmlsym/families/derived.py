@@ -1,5 +1,7 @@
 """What a family was given, and what follows from its density, in the user's own symbols."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +16,7 @@ from snmlsym.search.analysis import analysis, likelihood, missing
 from snmlsym.search.coordinates import coordinates
 from snmlsym.search.forms import hull
 from snmlsym.search.tidying import shortest
+from snmlsym.text import plain
 
 
 class Derived(Shown):
@@ -67,6 +70,18 @@ class Derived(Shown):
                 raise InputError(f"In this family {reason}." + " Give `Bayes` a prior." * (fact == "information"))
             raise UnableError(missing(ledger, fact))
         return ledger
+
+    @contextmanager
+    def _naming_trades(self) -> Iterator[None]:
+        """A refusal that speaks of a traded parameter says what that stands for."""
+        try:
+            yield
+        except UnableError as obstacle:
+            trades = [step.inputs[1:3] for step in coordinates(wound(self.model))[0] if step.rule == "trade"]
+            if not any(new.name in str(obstacle) for new, _ in trades):
+                raise
+            meanings = ", ".join(f"{plain(new)} = {plain(function)}" for new, function in trades)
+            raise UnableError(f"{obstacle} Here {meanings}.") from None
 
     @cached_property
     def _likelihood(self) -> Likelihood:

@@ -166,7 +166,8 @@ class Family(Derived, IndependentClass):
         return self._value(inner, partial(values.maximum, self._likelihood, inner.points))
 
     def _value(self, inner: Translation, value: Value, impossible: sp.Expr = sp.S.Zero) -> sp.Expr:
-        return inner.outward(by_constants(value, self.model, inner.points, inner.region, impossible))
+        with self._naming_trades():
+            return inner.outward(by_constants(value, self.model, inner.points, inner.region, impossible))
 
     def where_possible(self, sample: Sample) -> sp.Expr:
         if not self.model.constants:

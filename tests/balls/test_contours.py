@@ -54,6 +54,7 @@ def check_against_the_sums_distribution(members, prefix, steps, bits):
     ],
     ids=["Bessel", "logistic", "a root at the wall", "two intervals"],
 )
+@pytest.mark.slow_after(1)
 def test_two_steps(declared, members, prefix, expected, digits):
     """From mpmath's `quad` over the sum, with the score's root inside. The sum's density is an elliptic integral, a
     rational function of exp(s), an angle, and a sum of error functions."""
@@ -89,6 +90,7 @@ def test_a_bounded_rate(low, width, quarters, steps):
     ],
     ids=["narrow", "power tail", "far from 0", "prefix on a wall", "a million", "pole", "pole on a wall"],
 )
+@pytest.mark.slow_after(3)
 def test_hard_ranges(declared, members, prefix, steps):
     check_against_the_sums_distribution(family(declared, members), prefix, steps, 30)
 

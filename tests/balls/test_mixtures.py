@@ -128,6 +128,7 @@ def test_a_horizon_that_needs_too_many_nodes_is_refused():
     ],
     ids=["gamma", "inverse gamma", "Nakagami"],
 )
+@pytest.mark.slow_after(1)
 def test_a_gamma_family_with_both_parameters(density, prefix, jacobian):
     """The trapezoid rule over both outcomes, whose logarithms are sinh(steps), with Newton's method for the shape."""
     value = shtarkov(Family(density, {"x": PLUS}, {"a": PLUS, "b": PLUS}), 4, prefix)

@@ -63,6 +63,7 @@ def close(value, expected, digits=22):
         ("logarithmic", 2, 3, "0.5560211158057005364734842", 6),
     ],
 )
+@pytest.mark.slow_after(3)
 def test_normalizers(name, past, steps, expected, digits):
     close(shtarkov(family(name), steps + 1, given=[past]), expected, digits)
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snmlsym import NML, SNML, Family, shtarkov, verify
-from snmlsym.exact import Region, Variable, is_zero, roots
+from snmlsym.errors import UnableError
+from snmlsym.exact import Region, Variable, is_zero, limit, roots
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.search.coordinates import coordinates
 
@@ -66,6 +67,22 @@ def test_a_long_truncated_geometric_family(assert_close):
     family = Family("(1 - q)*q^x/(1 - q^100)", {"x": "0..99"}, {"q": U})
     q = mpmath.findroot(lambda q: q / (1 - q) - 100 * q**100 / (1 - q**100) - 30, 0.97)
     assert_close(family.max_likelihood([20, 40]), q**60 * ((1 - q) / (1 - q**100)) ** 2)
+
+
+def test_a_refusal_says_what_a_traded_parameter_stands_for():
+    family = Family("(1 + k*x/exp(s))^(-1/k - 1)/exp(s)", {"x": P}, {"s": R, "k": P})
+    with pytest.raises(UnableError, match=r"Here phi_1 = exp\(-s\)"):
+        SNML(family).prob([1], [2, 3])
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 3), st.integers(0, 3), st.integers(1, 150), st.integers(1, 150))
+def test_rational_limits_at_a_common_root(above, below, m, n):
+    q = sp.Symbol("q", real=True)
+    value = limit(
+        (1 - q**m) ** (above + below) / (1 - q**n) ** below, q, True, Region([Variable(q, sp.S.Zero, sp.S.One)])
+    )
+    assert value == (0 if above else sp.Rational(m, n) ** below)
 
 
 def positive_poisson_maximum(sample):

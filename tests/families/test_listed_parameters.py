@@ -27,6 +27,7 @@ LINE, POSITIVE = "(-oo, oo)", "(0, oo)"
         ("1/t", "(0, t)", "{100, 101}", "rriiri"),
     ],
 )
+@pytest.mark.slow_after(4)
 def test_verdicts(density, support, members, expected, initials):
     assert initials(verify(Family(density, {"x": support}, {"t": members}))) == expected
 

@@ -37,6 +37,7 @@ def test_all_six_are_refuted(family):
         (Bayes(INVERSE_GAUSSIAN), R(1, 2), 1, 0.1725742946),
     ],
 )
+@pytest.mark.slow_after(1)
 def test_predictions(strategy, past, outcome, expected):
     assert float(enclose(strategy.prob([outcome], given=[past]), 4)) == pytest.approx(expected, rel=1e-4)
 

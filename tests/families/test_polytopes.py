@@ -57,6 +57,7 @@ def best(table, sample):
 @pytest.mark.parametrize("name", CASES)
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(data=st.data())
+@pytest.mark.slow_after(2)
 def test_the_maximum_on_faces_and_inside(name, data):
     family, table = CASES[name]
     sample = data.draw(st.lists(st.sampled_from(list(table)), min_size=1, max_size=5))

@@ -76,6 +76,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow_after(1)
 def test_the_strategies_have_their_values(name):
     declaration, parts, given = CASES[name]
     family, reference = typed(*declaration), Reference(*parts)

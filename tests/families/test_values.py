@@ -122,6 +122,7 @@ def test_poisson_nml_far_from_the_horizon():
         Family("p*(1-p)**(x-1)", {"x": "1..oo"}, {"p": "(0, 1)"}),
     ],
 )
+@pytest.mark.slow_after(2)
 def test_two_steps_ahead(family):
     """The route through the distribution of the statistic, against mpmath over both outcomes."""
     members, y, z = family.support[family.variable], sp.Symbol("y"), sp.Symbol("z")

@@ -29,6 +29,7 @@ m = sp.Symbol("m", real=True)
         (Family(INVERSE_WISHART, MATRICES, SCALES), "pppppp", "proved"),
     ],
 )
+@pytest.mark.slow_after(3)
 def test_verdicts_and_certificates(family, verdicts, maximal, tmp_path, initials):
     report = verify(family)
     report.write_certificate(tmp_path / "proof.json")

@@ -53,6 +53,7 @@ def assert_refuted(family, path):
 
 
 @pytest.mark.parametrize("name", WEIGHTED)
+@pytest.mark.slow_after(3)
 def test_a_weighted_family_is_refuted(name, tmp_path):
     assert "far parameters add nothing" in str(assert_refuted(weighted(name), tmp_path)["a"].derivation)
 
