@@ -114,7 +114,7 @@ def test_a_polynomial_likelihood_against_a_grid(typed, where, sample):
 
 
 def test_a_mean_and_a_shape_in_a_box_to_22_digits():
-    """The estimate passes five faces. The mean reaches its wall at an outcome of exactly 6."""
+    """The estimate changes its face at five outcomes. At one of them, exactly 6, the mean reaches its wall."""
     family = Family(GAMMA.replace("b", "(a/m)"), {"x": PLUS}, {"a": "[1,5]", "m": "[1,3]"})
     assert decimal(SNML(family).prob([3], [1, 2]), 22) == "0.09243971816681204557369"
 

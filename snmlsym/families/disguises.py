@@ -44,11 +44,12 @@ def disguise(model: Model) -> Disguise | None:
     if form is None or model.constants or not is_line:
         return None
     region, density = model.cells[0]
-    options = sorted(_restatements(model, form), key=lambda option: size(option[0].density))
-    for plain, part in options[:1]:
-        with suppress(UnableError, InputError):
-            if size(plain.density) < size(shortest(density, region)) and analysis(plain).get("density"):
-                return Disguise(likelihood(analysis(plain)), sp.Lambda(model.x, part), *model.domains)
+    if not (options := list(_restatements(model, form))):
+        return None
+    plain, part = min(options, key=lambda option: size(option[0].density))
+    with suppress(UnableError, InputError):
+        if size(plain.density) < size(shortest(density, region)) and (ledger := analysis(plain)).get("density"):
+            return Disguise(likelihood(ledger), sp.Lambda(model.x, part), *model.domains)
     return None
 
 

@@ -79,6 +79,11 @@ def _may_vanish(gap: sp.Expr, region: Region) -> bool:
     return not seen_signs(gap, region) and 0 in sign(gap, region) and (not symbols_of(gap) or is_zero(gap, region))
 
 
+def _ties(exponent: sp.Expr, theta: Vector) -> bool:
+    """Whether one of its terms holds two parameters."""
+    return any(len(term.free_symbols & {*theta}) > 1 for term in sp.Add.make_args(sp.expand_mul(exponent)))
+
+
 class Suprema(Samples):
     """Suprema over the parameters."""
 
@@ -171,8 +176,7 @@ class Suprema(Samples):
         if effort is Effort.IMPLICIT and self.slabs and (last := self._runaway(mean, region)) is None:
             with suppress(UnableError):
                 by_faces = sp.exp(length * slab_value(self.model, self.form, self.slabs, mean, region))
-                terms = sp.Add.make_args(sp.expand_mul(self.form.exponent(mean, sp.S.One)))
-                if not by_faces.has(AtPeak) and any(len(term.free_symbols & {*self.model.theta}) > 1 for term in terms):
+                if not by_faces.has(AtPeak) and _ties(self.form.exponent(mean, sp.S.One), self.model.theta):
                     return by_faces
         try:
             return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort, last)

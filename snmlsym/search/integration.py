@@ -234,8 +234,9 @@ def in_statistic(integrand: sp.Expr, region: Region, statistic: Hints, depth: in
     x = region[-1].symbol
     for part in (part for part in (resolved(part, region) for part in statistic) if part != x):
         for change, function, image in changes(integrand, region, part):
-            if method := find_method(function, x, image, (x,), depth):
-                return ((x, ("changed", change, method)),), integral(function, x, image, method)
+            with suppress(UnableError):
+                if method := find_method(function, x, image, (x,), depth):
+                    return ((x, ("changed", change, method)),), integral(function, x, image, method)
     return None
 
 

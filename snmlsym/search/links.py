@@ -30,22 +30,17 @@ def unlinked(ledger: Ledger) -> Ledger:
 def _inner(theta: sp.Symbol, model: Model) -> list[sp.Expr]:
     """Functions through which alone the parameter shows. Powers of an exponential hide it, so that is always tried."""
     family = sp.Tuple(model.density, *dict(model.support).values())
-    links = (
-        part
-        for part in functions_of(theta, family)
-        if not _is_plain(part, theta, family)
-        and (_is_exponential(part, theta) or not family.subs(part, sp.Dummy()).has(theta))
-    )
-    exponentials, whole = sp.sift(links, lambda part: _is_exponential(part, theta), binary=True)
+    shapes = sp.Tuple(*(power.exp for power in family.atoms(sp.Pow)), *family.atoms(sp.gamma))
+    links = (part for part in functions_of(theta, family) if not _is_plain(part, theta, shapes))
+    exponentials, others = sp.sift(links, lambda part: _is_exponential(part, theta), binary=True)
+    whole = (part for part in others if not family.subs(part, sp.Dummy()).has(theta))
     return [*sorted(whole, key=size, reverse=True), *sorted(exponentials, key=size)][:MOST_LINKS]
 
 
-def _is_plain(part: sp.Expr, theta: sp.Symbol, family: sp.Tuple) -> bool:
+def _is_plain(part: sp.Expr, theta: sp.Symbol, shapes: sp.Tuple) -> bool:
     """A shift or a reflection is no link. Nor is a root or the reciprocal, except that of a shape."""
-    shapes = sp.Tuple(*(power.exp for power in family.atoms(sp.Pow)), *family.atoms(sp.gamma))
-    return part.diff(theta) in (1, -1) or (
-        part in (1 / theta, sp.sqrt(theta), 1 / sp.sqrt(theta)) and not shapes.has(part)
-    )
+    is_mild_power = part in (1 / theta, sp.sqrt(theta), 1 / sp.sqrt(theta))
+    return part.diff(theta) in (1, -1) or (is_mild_power and not shapes.has(part))
 
 
 def _is_exponential(part: sp.Expr, theta: sp.Symbol) -> bool:

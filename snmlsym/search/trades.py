@@ -28,10 +28,7 @@ def traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbol
     targets = sorted(targets, key=lambda target: (len(symbols_of(target) & set(model.theta)), size(target)))
     choices = ((target, old) for target, old in product(targets, model.theta) if old in symbols_of(target) - kept)
     for target, old in islice(choices, 3):
-        new, others = (
-            fresh(f"phi_{len(ledger.steps) + 1}", model.symbols),
-            [other for other in targets if other != target],
-        )
+        new, others = _next_name(ledger), [other for other in targets if other != target]
         with suppress(UnableError, CheckError, InputError):
             pieces = images(model, old, new, target)
             if len(pieces) == 1 and symbols_of(target) & set(model.theta) == {old} and not is_opaque(target, model):
@@ -47,16 +44,22 @@ def traded(ledger: Ledger, targets: Sequence[sp.Expr], kept: frozenset[sp.Symbol
 def shortened(ledger: Ledger, old: sp.Symbol, targets: Sequence[sp.Expr]) -> Ledger:
     """With one parameter traded for the first monotone function of it that shortens the family, if one does."""
     model = ledger.get("model")
-    new, before = fresh(f"phi_{len(ledger.steps) + 1}", model.symbols), size(sp.Tuple(model.density, model.support))
+    new, before = _next_name(ledger), size(sp.Tuple(model.density, model.support))
     for target in targets:
         with suppress(UnableError, InputError):
             pieces = images(model, old, new, target)
             ways = _rewritings(old, target, *pieces[0]) if len(pieces) == 1 else ()
-            for family in sorted((sp.Tuple(*_rewritten(model, way)) for way in ways), key=size):
+            options = (_rewritten(model, way) for way in ways)
+            for density, support in sorted(options, key=lambda option: size(sp.Tuple(*option))):
+                family = sp.Tuple(density, support)
                 if size(family) < before and not (family.has(old) or _is_linked(new, family)):
                     with suppress(CheckError):
-                        return ledger.after("trade", old, new, target, family[0], tuple(map(tuple, family[1])))
+                        return ledger.after("trade", old, new, target, density, support)
     return ledger
+
+
+def _next_name(ledger: Ledger) -> sp.Symbol:
+    return fresh(f"phi_{len(ledger.steps) + 1}", ledger.get("model").symbols)
 
 
 def _is_linked(new: sp.Symbol, family: sp.Tuple) -> bool:
