@@ -1,7 +1,7 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
 from . import carriers, contours, drifts, gumbel, joint, mixtures, peaks, rapid, spheres, tilts  # noqa: F401  (they add rules)
-from .enclosure import compare, decimal, enclose, sign_on_box
+from .enclosure import compare, decimal, enclose, in_floats, sign_on_box
 from .nodes import (
     AtPeak,
     BetaNormalizer,
@@ -68,6 +68,7 @@ __all__ = [
     "enclose",
     "has_nested_ranges",
     "highest_power",
+    "in_floats",
     "is_dear",
     "precision",
     "sign_on_box",

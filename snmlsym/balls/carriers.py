@@ -95,9 +95,9 @@ def _bound(factors: Factors, s: Value) -> Value:
 
 def _density_convolution(node: DensityConvolution, point: Point, exact: bool) -> Value:
     factors, value = node.args[:-1], evaluate(node.args[-1], point)
-    if isinstance(value, Series) or not (s := ball(value)).is_finite():
+    if not (s := ball(value)).is_finite():
         return NAN
-    if is_wide(s) or not (isinstance(s, arb) and s > 0):
+    if isinstance(value, Series) or is_wide(s) or not (isinstance(s, arb) and s > 0):
         return _bound(factors, s)
     octaves, bits = int(magnitude(s)), min(ctx.prec, MOST_BITS)
     for finer in range(4):

@@ -44,7 +44,7 @@ class Curve:
 
     def __init__(self, data: sp.Tuple) -> None:
         curve, self.ends, hull, total, given, length = data
-        (self.theta,), (natural, cumulant, self.extra, self.slope) = curve.args
+        (self.theta,), (natural, cumulant, self.extra, self.outflow) = curve.args
         self.weight = natural * total - given * cumulant + self.extra
         self._exponent = natural * _MEAN - cumulant
         self._natural = sp.Tuple(natural, natural.diff(self.theta))
@@ -93,7 +93,7 @@ class Curve:
         limits = self.theta, formula(last.theta.fmpq()), end
         closeness = magnitude(last.theta / (last.theta - number(end))) if end.is_finite else 0
         with precision(int(max(closeness - GUARD // 2, 4)) + GUARD):
-            return abs(constant(sp.Integral(sp.exp(self.weight) * self.slope, limits)))
+            return abs(constant(sp.Integral(self.outflow, limits)))
 
     def lost(self) -> arb:
         """What a range that is shorter than `ends` takes from the normalizer."""

@@ -4,13 +4,14 @@ import numbers
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from math import ceil, log2
+from math import ceil, log2, nan
 from typing import Any
 
 import sympy as sp
 from flint import arb, fmpq, fmpz
 
-from ..errors import InputError, LimitError, UnableError
+from ..errors import InputError, LimitError, SnmlsymError, UnableError
+from .functions import FUNCTIONS
 from .nodes import DensityConvolution, LogTransform, Peak, spelled_out
 from .programs import constant, evaluate, formula, normal, rational
 from .quadrature import GUARD
@@ -162,6 +163,18 @@ def sign_on_box(expr: sp.Expr, box: dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]) ->
     with precision(GUARD), suppress(InputError, UnableError):
         return sign(evaluate(expr, {x: ball(constant(lo)).union(ball(constant(hi))) for x, (lo, hi) in box.items()}))
     return None
+
+
+@lru_cache(maxsize=4096)
+def in_floats(function: Any, *arguments: float) -> float:
+    """A function that Arb has, to about a float's digits, or else nan."""
+    with precision(2 * GUARD), suppress(SnmlsymError):
+        if (
+            function in FUNCTIONS
+            and (value := ball(FUNCTIONS[function](*map(rational, arguments)))).rel_accuracy_bits() > 40
+        ):
+            return float(value)
+    return nan
 
 
 @_shallow()

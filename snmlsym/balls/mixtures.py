@@ -28,7 +28,7 @@ from .working import precision
 FEW_BITS, MOST_BITS = 28, 112
 SPARE_BITS = 10  # for adding up the errors of all cells, and for the bounds beyond them
 EFFORTS = 1, 1.4, 2, 2.8
-MOST_DEGREE = 400
+MOST_DEGREE, MOST_SPLITS = 400, 8
 INEXACT = "In this family, NML several steps ahead needs each outcome as one exact number."
 Kind = Callable[[sp.Tuple], Curve]  # makes the curve of a node's data
 
@@ -87,7 +87,7 @@ def _error(curve: Curve, terms: Terms, unit: Member, other: Member, need: int) -
         misses = (abs(curve.ratio(best, unit, best.mean) - mixture(best.mean - centre)) for best in points)
         return reduce(arb.max, misses) * (1 + arb(degree + 1).log() * 2 / arb.pi()) + 2 * most / 3**degree
 
-    return (miss((unit.theta + other.theta) / 2, (other.theta - unit.theta) / 2, 4) + rest) * curve.mass(unit)
+    return (miss((unit.theta + other.theta) / 2, (other.theta - unit.theta) / 2, MOST_SPLITS) + rest) * curve.mass(unit)
 
 
 def _beyond(curve: Curve, terms: Terms, last: Member, end: sp.Expr) -> arb:

@@ -261,12 +261,12 @@ class Between(_Vouched, sp.Function):
 
 
 class Normalizer(_Vouched, _Real):
-    """`Normalizer(value, carrier, (Lambda(θ, (η, A, extra, slope)), ends, hull, total, given, length))` is the value.
+    """`Normalizer(value, carrier, (Lambda(θ, (η, A, extra, outflow)), ends, hull, total, given, length))` is the value.
 
     Whoever builds it vouches that this is the largest likelihood of `length` outcomes, integrated over all but the
     first `given`, which have that carrier and total statistic. The family is exponential, with θ between the ends, a
     monotone η and the statistic within the hull. Integrating a member's likelihood leaves that of the prefix times
-    exp(extra). Beyond the prefix's estimate, the outward part of the score has a mean of at most `slope`.
+    exp(extra). Beyond the prefix's estimate, the outward part of its slope integrates to at most `outflow`.
     """
 
 

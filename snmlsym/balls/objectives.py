@@ -68,6 +68,7 @@ class Objective:
     def __init__(self, node: Peak) -> None:
         if any(end.free_symbols for limit in node.limits for end in limit[1:]):
             raise UnableError("The box of a Peak must have constant ends.")
+        self.symbols = node.bound_symbols
         self.limits = {_theta(index): limit[1:] for index, limit in enumerate(node.limits)}
         f = with_zeta_derivatives(node.function.subs(dict(zip(node.bound_symbols, self.limits, strict=True))))
         self.kinks = self._kinks(f)
@@ -114,8 +115,9 @@ class Objective:
         exact = any(isinstance(value, Series) for value in point.values())
         values, wanted = [NAN] * (1 + n + n * n), slice(*((0, 1, n + 1, None)[k] for k in (orders.start, orders.stop)))
         with suppress(InputError):
-            for centre, part in self.parts.items():
-                distance = abs(ball(thetas[0]) - centre)
+            distances = {centre: abs(ball(thetas[0]) - centre) for centre in self.parts}
+            for centre in sorted(distances, key=lambda centre: distances[centre].mid()):  # it may reach the next
+                distance, part = distances[centre], self.parts[centre]
                 radius, polys = patch(part, self.thetas[0], centre, ctx.prec) if distance < 2 else (0, [])
                 if distance < radius and all(sign(evaluate(g, point, exact)) for g in self._without(part)[1]):
                     values[wanted], z = evaluate(self._without(part)[0][orders], point, exact), thetas[0] - centre
@@ -134,6 +136,11 @@ class Objective:
         """Near a stationary point, for exact real parameters. Nothing rests on this."""
         place = float(sum(value.asinh() for value in point.values()))
         return self.climber.top(lambda thetas: self.jet(thetas, point), list(map(self.ends, self.thetas)), place)
+
+    def located(self, point: Point) -> Point | None:
+        """The point with the node's own variables near a stationary point. It leaves no trace on later searches."""
+        found = Climber().top(partial(self.jet, point=point), list(map(self.ends, self.thetas)), 0)
+        return point | dict(zip(self.symbols, self.place(found, point, False), strict=True)) if found else None
 
     def improve(self, thetas: Vector, point: Point, rounds: int, box: list[Ends]) -> Vector:
         """Newton's steps on models, each of which doubles the number of right terms. Nothing rests on this."""
@@ -189,6 +196,9 @@ class Objective:
             if not all(ratio.is_finite() for ratio in ratios):
                 break
         return None
+
+
+objective_of = lru_cache(maxsize=64)(Objective)
 
 
 def _size(step: Value) -> tuple[Value, arb]:

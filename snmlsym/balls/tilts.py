@@ -75,7 +75,7 @@ class Tilts(Curve):
         return self._rise(last.theta, -1 if end is -sp.oo else 1)
 
     def _rise(self, start: arb, side: int) -> arb:
-        """With the slope of `Likelihood.mixed`."""
+        """With the outflow of `Likelihood.curve`."""
         return self._jeffreys(start, side, 0, {}) * arb(self.length - self.given).sqrt() / 2
 
     def _posterior(self, natural: Value, exact: bool = False) -> Value:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import mpmath
 import sympy as sp
 
+from snmlsym.balls import in_floats
 from snmlsym.exact.regions import Region, is_infinite, symbols_of
 
 _NAMES = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf erfc gamma"
@@ -23,7 +25,7 @@ def _value(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float) -> fl
     if expr.is_Add:  # what is left after cancellation is noise
         total, size = sum(parts), max(map(abs, parts))
         return math.nan if abs(total) < margin * size else 0.0 if abs(total) < 1e-10 * size else total
-    return float(_FUNCTIONS[type(expr)](*parts))
+    return float(_FUNCTIONS.get(type(expr), partial(in_floats, expr.func))(*parts))
 
 
 def rough(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float = 0.0) -> float:

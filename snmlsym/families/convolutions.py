@@ -100,7 +100,7 @@ def _disjoint(parts: list[Part], s: sp.Symbol, model: Model) -> Iterator[tuple[V
             yield variable, normal(total, known.plus(variable))
 
 
-def _pushed_forward(model: Model, form: Form) -> tuple[Variable, sp.Expr]:
+def pushed_forward(model: Model, form: Form) -> tuple[Variable, sp.Expr]:
     """The range of the statistic, and its carrier there."""
     require(len(model.x) == len(model.supports) == 1, "the outcome has several ranges")
     (line,), (x,), cell = model.supports[0], model.x, model.known.plus(*model.supports[0])
@@ -122,7 +122,7 @@ def _from_carrier(found: Likelihood, steps: int, s: sp.Symbol) -> Iterator[tuple
     """The convolution from its definition, where the statistic is monotone and its range has a lower end."""
     model, form, means = found.model, found.form, found.means
     assert form is not None
-    (x, lo, hi, _, integer), carrier = _pushed_forward(model, form)
+    (x, lo, hi, _, integer), carrier = pushed_forward(model, form)
     require(not is_infinite(lo) and (hi is sp.oo or not integer), "the range is of another kind")
     is_walled = hi is sp.oo and means is not None and means.wall is not None
     limits = (WALLED_DENSITIES, WALLED_STEPS) if is_walled else (MOST_DENSITIES, MOST_STEPS)

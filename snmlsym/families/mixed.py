@@ -138,7 +138,8 @@ def _profile(
     cumulant = -profile.xreplace(prefix)
     # The score's mean and variance are derivatives of the integral, and its root mean square bounds its outward part.
     square = slope(extra - given * cumulant) ** 2 + slope(slope(extra + steps * cumulant))
-    curve = natural, cumulant, extra, sp.sqrt(abs(square * natural.diff(theta) ** 2))
+    outflow = sp.exp(extra - given * cumulant) * sp.sqrt(abs(square * natural.diff(theta) ** 2))
+    curve = natural, cumulant, extra, outflow
     # A maximum is at most the product of those of the parts. Where η is unbounded, that bounds the function likewise.
     single = slope(profile.xreplace(dict(zip(means.symbols, form.statistic, strict=True))))
     single, *others = {normal(single, model.known.plus(kept, *cell)) for cell in model.supports}

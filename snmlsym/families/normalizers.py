@@ -15,10 +15,12 @@ from snmlsym.families.confluent import as_beta
 from snmlsym.families.convolutions import convolved, filled
 from snmlsym.families.disguises import disguise
 from snmlsym.families.extremes import by_extremes
+from snmlsym.families.heavy import by_estimates
 from snmlsym.families.layers import layered_weights
 from snmlsym.families.listing import listed_weights
 from snmlsym.families.mixed import by_mixture, marked
 from snmlsym.families.presumptions import presume
+from snmlsym.families.products import by_factors
 from snmlsym.families.saddles import over_spread, saddle_weight
 from snmlsym.families.spheres import sphere
 from snmlsym.families.splitting import split_weights
@@ -51,6 +53,9 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
         total = marginal(found, sample, mixture.prior, region)
         return total if total is sp.oo else total / mixture.at(horizon)
+    value = by_factors(lambda factor, own: normalizer(factor, horizon, own, region), found.model, sample)
+    if value is not None:
+        return value
     if found.form and (veil := disguise(found.model)) and (undone := veil.undone(sample)):
         slopes, plain = undone
         value = normalizer(veil.plain, horizon, plain, region)
@@ -65,6 +70,8 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         except UnableError as obstacle:
             if isinstance(obstacle, Unsettled) and symbols_of(obstacle.expr) & set(found.model.known.symbols):
                 raise  # the caller cuts the constants there
+    if (value := by_estimates(found, sample, steps)) is not None:
+        return value
     if len(found.model.x) > 1:
         found = likelihood(with_convolution(found.model))
     one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)

@@ -9,6 +9,7 @@ from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_infinite, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases, completed
+from snmlsym.families.products import by_factors
 from snmlsym.families.spheres import sphere
 from snmlsym.families.sums import Sums, sums
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
@@ -50,6 +51,8 @@ def maximum(found: Likelihood, sample: Sequence[Point], region: Region) -> sp.Ex
         return found.maximum(sample, region, Effort.BRANCHING)
     if sample and len(found.model.theta) > 2 and (shape := sphere(found)):
         return shape.maximum(sample, region)
+    if found.conjugate is None and (best := by_factors(partial(maximum, region=region), found.model, sample)):
+        return best
     mixture = with_mixture(found.model).get("mixture") if found.form and found.conjugate is None else None
     if mixture and len(sample) >= mixture.least:  # the marginal may have a closed form although the estimate has none
         total = found.marginal(sample, mixture.prior, region, partial(closed, hints=found.hints))

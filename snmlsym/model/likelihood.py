@@ -165,7 +165,9 @@ class Likelihood(Suprema):
         assert self.form and self.information
         theta, lo, hi, *_ = self.model.space[-1]
         # The prefix's score points inward. The others' has mean 0, so half its deviation bounds its outward part.
-        curve = *self.form.natural, self.form.cumulant, 0, sp.sqrt(steps) * self.information.jeffreys / 2
+        posterior = sp.exp(self.form.exponent(total, sp.Integer(given))) * self.information.jeffreys
+        outflow = sp.sqrt(steps) / 2 * capped_posterior(posterior, self.model, self.form, total, given)
+        curve = *self.form.natural, self.form.cumulant, 0, outflow
         return sp.Tuple(sp.Lambda(theta, curve), (lo, hi), self.hull(0), *total, given, given + steps)
 
     @remembered

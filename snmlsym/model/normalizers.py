@@ -66,10 +66,11 @@ def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
             scale, kernel = model.density.as_independent(*model.x, as_Add=False)
             if _is_opaque(scale, model) and len(model.domains) == 1 and model.formula == model.density:
                 ((x, lo, hi, _, integer),) = model.domains[0]
-                region = model.space.plus(*model.domains[0])
+                region, poles = model.space.plus(*model.domains[0]), _poles(scale, model)
                 # The integrator takes the scale as a hint at the form of the answer, if it sees that it has no pole.
                 hint = scale if not _is_long(scale) and is_analytic(scale, region) else sp.S.One
-                if is_zero(integrate(hint * kernel, [x], region) - hint / scale, region):
+                pieces = cases(lambda part: [settled(pole, part, strict=True) for pole in poles], region, model.theta)
+                if all(is_zero(integrate(hint * kernel, [x], piece) - hint / scale, piece) for piece, _ in pieces):
                     return replace(model, density=kernel / _kept(NODES[not integer](kernel, (x, lo, hi)), [region]))
     return model
 
@@ -78,10 +79,20 @@ def _is_long(scale: sp.Expr) -> bool:
     return any(len(total.args) > FEW_POINTS for total in scale.atoms(sp.Add))
 
 
+def _poles(scale: sp.Expr, model: Model) -> list[sp.Expr]:
+    """The linear divisors in a sum that vanish inside the range of the one parameter, if there are several."""
+    sums = sp.Tuple(*scale.atoms(sp.Add))
+    lines = (part.base for part in sp.ordered(sums.atoms(sp.Pow)) if part.exp.is_Integer and part.exp < 0)
+    poles = {line / slope for line in lines if (slope := line.diff(model.theta[0])).is_Rational and slope}
+    inner = [pole for pole in sp.ordered(poles) if len(model.theta) == 1 and sign(pole, model.space) >= {-1, 1}]
+    return inner if inner[1:] else []
+
+
 def _is_opaque(scale: sp.Expr, model: Model) -> bool:
-    """Whether it needs the sign of special functions or, for one parameter, is long or has it in an order."""
+    """Whether it needs the sign of special functions or, for one parameter, is long, has it in an order, or has
+    several removable singularities."""
     orders = sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE)))
-    if len(model.theta) == 1 and (_is_long(scale) or orders.has(*model.theta)):
+    if len(model.theta) == 1 and (_is_long(scale) or orders.has(*model.theta) or _poles(scale, model)):
         return True
     if not scale.has(sp.erf, sp.erfc, sp.erfi, *_OPAQUE):
         return False

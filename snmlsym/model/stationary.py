@@ -49,7 +49,10 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
         if len(box) > 1 and (profile := at_best_angle(exponent, variable, whole)) is not None:
             exponent, box = profile, box.without(variable.symbol)
         elif len(box) > 1 and (root := solution(score, variable, whole, whole)) is not None:
-            surds = (part.base for part in normal(root, whole).atoms(sp.Pow) if not part.exp.is_Integer)
+            is_even = is_zero(score + score.xreplace({variable.symbol: -variable.symbol}), whole)
+            surds = (
+                part.base for part in normal(root ** (1 + is_even), whole).atoms(sp.Pow) if not part.exp.is_Integer
+            )
             if any(base.is_Add and base.has(*box.symbols) for base in surds):  # they cost more than an unknown
                 continue
             box = box.without(variable.symbol)

@@ -48,6 +48,11 @@ def has_cheap_witnesses(model: Model) -> bool:
     return len(model.theta) == 1 and (model.is_finite or is_line)
 
 
+def has_drift(ledger: Ledger) -> bool:
+    """Whether the regret's second-order term is seen to vary, so that the marginal is no C(t) M."""
+    return any(_limits("d", extended(ledger, members)))
+
+
 def with_limits(ledger: Ledger, statements: list[str]) -> Ledger:
     """The ledger with those of the statements that a limit refutes."""
     limits = [partial(_limits, statement) for statement in statements]

@@ -21,6 +21,7 @@ from snmlsym.logic.mixtures import estimates, laplace_integrand, lengths
 from snmlsym.model import Form, Information, Likelihood, Model, Point, Vector, dot
 from snmlsym.search.analysis import analysis, extended, just, likelihood
 from snmlsym.search.convolutions import convolutions
+from snmlsym.search.drifts import has_drift
 from snmlsym.search.integration import find_plan, first_step
 from snmlsym.search.quadrature import AGREEMENT, rough_integral
 from snmlsym.search.tidying import shortest
@@ -70,6 +71,8 @@ def _mixtures(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     if not (form and ledger.get("density")) or model.is_lattice:
         return  # sums over a lattice are left to the search for a witness
     if information and information.mean and (means.covers if means else not _is_cut(model, form, information)):
+        if ledger.get("conjugate") is None and has_drift(ledger):  # such integrals are slow to fail
+            return
         hints = (*form.natural, *information.mean)
         integral = partial(laplace_integrand, model, form, information)
         if found := _least(model, integral, hints, _fewest_outcomes(likelihood(ledger))):

@@ -8,7 +8,8 @@ import sympy as sp
 from flint import arb
 from sympy import Integral, Sum, besseli, cos, erf, exp, factorial, log, loggamma, oo, pi, sqrt
 
-from snmlsym.balls import Peak, ZetaDerivative, compare, enclose
+from snmlsym.balls import Peak, ZetaDerivative, compare, enclose, precision
+from snmlsym.balls.objectives import Objective
 from snmlsym.errors import UnableError
 
 R, half = sp.Rational, sp.S.Half
@@ -185,6 +186,19 @@ def test_a_tail_in_which_the_hessian_cancels():
     """The maximum is -1 - 2 log(1 + sqrt(x))."""
     peak = Peak(log(t) + log(k) - log(t + k) - t * x - k, (t, 0, oo), (k, 0, oo))
     close(Integral(exp(2 * (peak + 1)), (x, 1, oo)), mpmath.mpf(1) / 6, 12)
+
+
+def test_a_tail_whose_estimate_nears_an_end_at_which_a_polynomial_cancels():
+    """The maximum is at 1 - t = 1 / sqrt(2x), where it is -log(8x) / 2."""
+    peak = Peak(log(1 - t) - log(2 * x * t**2 - 4 * x * t + 2 * x + 1), (t, 0, 1))
+    close(Integral(exp(4 * peak), (x, 1, oo)), mpmath.mpf(1) / 64, 12)
+
+
+def test_two_removable_singularities_within_one_patch():
+    own = log(t / (exp(t) - 1))
+    with precision(100):
+        value = Objective(Peak(own + own.subs(t, t + 1), (t, -oo, oo))).jet([arb(-1, 1e-20)], {})[0]
+        assert value.rel_accuracy_bits() > 50 and value.overlaps(-(1 - arb(-1).exp()).log())
 
 
 @pytest.mark.parametrize(

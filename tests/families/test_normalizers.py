@@ -9,7 +9,7 @@ import sympy as sp
 from flint import acb, arb
 
 from snmlsym import SNML, Bayes, Family, check, enclose, shtarkov, verify
-from snmlsym.balls import Capped, RapidSum, precision
+from snmlsym.balls import Capped, Normalizer, RapidSum, precision
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.programs import evaluate
 from snmlsym.errors import CheckError, UnableError
@@ -160,7 +160,7 @@ def test_all_six_are_refuted(family):
 )
 def test_the_caps_lie_above(family, places):
     found, sample = likelihood(analysis(Family(*family).model)), [(sp.Integer(2),), (sp.Integer(7),)]
-    normalizer = found.normalizer(sample, 1, Region())
+    normalizer = found.normalizer(sample, 1, Region()).replace(Normalizer, lambda value, *_: value)
     marginal = found.marginal(sample, found.information.jeffreys, Region())
     for value, points in (normalizer, (1, 12, 25)), (marginal, places):
         for place in points:
@@ -244,3 +244,11 @@ def test_a_sample_at_the_least_statistic():
     with precision(100):
         assert enclose(SNML(conway).prob([0], given=[0]), 22).overlaps(arb("0.784648117269007471999361 +/- 1e-24"))
         assert enclose(shtarkov(conway, 3, [0]), 22).overlaps(arb("1.486467386037195792799281 +/- 1e-24"))
+
+
+@pytest.mark.slow
+def test_a_discrete_gaussian_looks_several_steps_ahead():
+    """The value is mpmath's double sum of the largest likelihoods."""
+    density = "exp(-(x - m)^2/2)/Sum(exp(-(k - m)^2/2), (k, -oo, oo))"
+    value = shtarkov(Family(density, {"x": "Z"}, {"m": "R"}), 4, [2, 3])
+    assert float(value) == pytest.approx(0.175291763035661004, rel=1e-15)

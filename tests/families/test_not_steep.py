@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 from flint import arb
 
-from snmlsym import SNML, Bayes, Family, enclose, verify
+from snmlsym import SNML, Bayes, Family, enclose, shtarkov, verify
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.monomials import value_at
 from snmlsym.balls.programs import evaluate
@@ -40,6 +40,64 @@ def test_all_six_are_refuted(family):
 @pytest.mark.slow_after(1)
 def test_predictions(strategy, past, outcome, expected):
     assert float(enclose(strategy.prob([outcome], given=[past]), 4)) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("family", "past", "outcome", "expected"),
+    [
+        (PARETO, [R(3, 2), R(5, 4)], 2, "0.177708894484897126631"),
+        (
+            Family("exp(-t*x)/(x^2*expint(2, t))", {"x": "(1, oo)"}, {"t": "(0, oo)"}),
+            [2, 3],
+            2,
+            "0.254090028252474045623",
+        ),
+        (
+            Family("exp(t*x)/(x^2*expint(2, -t))", {"x": "(1, oo)"}, {"t": "(-oo, 0)"}),
+            [2, 3],
+            2,
+            "0.254090028252474045623",
+        ),
+        (
+            Family("exp(t*x)/(x^2*expint(2, t))", {"x": "(-oo, -1)"}, {"t": "(0, oo)"}),
+            [-2, -3],
+            -2,
+            "0.254090028252474045623",
+        ),
+        (
+            Family("exp(x/t)/(x^2*expint(2, 1/t))", {"x": "(-oo, -1)"}, {"t": "(0, oo)"}),
+            [-2, -3],
+            -2,
+            "0.254090028252474045623",
+        ),
+        (INVERSE_GAUSSIAN, [R(1, 2), R(1, 2)], 1, "0.242773794493074982550"),
+    ],
+)
+@pytest.mark.slow_after(2)
+def test_an_end_with_a_heavy_tail_costs_no_digits(family, past, outcome, expected):
+    assert enclose(SNML(family).prob([outcome], past), 20).overlaps(arb(expected) * arb(1, 1e-19))
+
+
+@pytest.mark.slow
+def test_two_steps_towards_such_an_end():
+    assert enclose(shtarkov(PARETO, 4, [R(3, 2), R(5, 4)]), 20).overlaps(arb("1.072346203100845976622 +/- 1e-20"))
+
+
+@pytest.mark.slow
+def test_a_wall_at_the_other_end():
+    """All estimates of 1/2 or more are held there, which mpmath's `quad` is told."""
+    family = Family("exp(-t*x)/(x^3*expint(3, t))", {"x": "(1, oo)"}, {"t": "(0, 1/2]"})
+
+    def mean(t):
+        return mpmath.expint(2, t) / mpmath.expint(3, t)
+
+    def best(x):
+        m = (1.25 + x) / 2
+        t = 0.5 if m <= mean(0.5) else 0 if m >= 2 else mpmath.findroot(lambda t: mean(t) - m, (1e-30, 0.5), "anderson")
+        return mpmath.exp(-2 * t * m) / (mpmath.expint(3, t) if t else 0.5) ** 2 / (1.25 * x) ** 3
+
+    expected = mpmath.quad(best, [1, 2 * mean(0.5) - 1.25, 2.75, mpmath.inf])
+    assert float(shtarkov(family, 2, [R(5, 4)])) == pytest.approx(float(expected), rel=1e-12)
 
 
 @pytest.mark.parametrize("order", [R(-1, 2), 1, 2, R(5, 2), 4])

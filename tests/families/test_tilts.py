@@ -218,3 +218,22 @@ def test_a_difference_of_likelihoods_that_cancels_to_forty_digits():
     mass, square = (mpmath.quad(lambda u, k=k: u**k * mpmath.exp(-(u**4)), [0, 1]) for k in (0, 2))
     value = enclose(family.max_likelihood([x]) / family.max_likelihood([0]) - 1, 10)
     assert float(value) * 1e40 == pytest.approx(float(mass / square / 2), rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("density", "low", "kernel"),
+    [
+        ("(1 + exp(x))*exp(t*x)/((exp(t) - 1)/t + (exp(t + 1) - 1)/(t + 1))", 0, lambda x: (1 + mpmath.exp(x), x)),
+        ("(x - 1)*x^(-t)/((2^(2-t) - 1)/(2 - t) - (2^(1-t) - 1)/(1 - t))", 1, lambda x: (x - 1, -mpmath.log(x))),
+    ],
+)
+@pytest.mark.slow_after(1)
+def test_a_normalizer_with_two_removable_singularities(density, low, kernel):
+    def moment(t, order):
+        return mpmath.quad(lambda x: (p := kernel(x))[0] * p[1] ** order * mpmath.exp(t * p[1]), [low, low + 1])
+
+    family, (carrier, statistic) = Family(density, {"x": f"({low}, {low + 1})"}, {"t": "R"}), kernel(low + 0.5)
+    t = mpmath.findroot(lambda t: moment(t, 1) / moment(t, 0) - statistic, 0)
+    expected = carrier * mpmath.exp(t * statistic) / moment(t, 0)
+    assert float(family.max_likelihood([low + 0.5])) == pytest.approx(float(expected), rel=1e-13)
+    assert {verdict.status for verdict in verify(family).values()} == {"refuted"}

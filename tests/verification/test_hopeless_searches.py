@@ -19,15 +19,14 @@ x = sp.Symbol("x", real=True)
         (1 / (sp.sqrt(x) * (1 + x)), 0, sp.oo, math.pi),
         (sp.exp(x), -sp.oo, 1, math.e),
         (x**2 * (1 - x), 0, 1, 1 / 12),
+        (x * sp.besselk(0, x), 0, sp.oo, 1),
     ],
 )
 def test_a_rough_integral_is_close(integrand, lo, hi, expected):
     assert rough_integral(integrand, Variable(x, sp.S(lo), sp.S(hi)), {}) == pytest.approx(expected, rel=AGREEMENT)
 
 
-@pytest.mark.parametrize(
-    "integrand", [1 / (1 + x), sp.exp(-(10**6) * (x - 1) ** 2), sp.exp(-abs(x - 3)), sp.besselk(0, x)]
-)
+@pytest.mark.parametrize("integrand", [1 / (1 + x), sp.exp(-(10**6) * (x - 1) ** 2), sp.exp(-abs(x - 3)), sp.airyai(x)])
 def test_a_rough_integral_that_diverges_or_is_not_resolved_has_no_value(integrand):
     assert math.isnan(rough_integral(integrand, Variable(x, sp.S.Zero, sp.oo), {}))
 

@@ -4,7 +4,7 @@ import mpmath as mp
 import pytest
 import sympy as sp
 
-from snmlsym import Family, check, verify
+from snmlsym import SNML, Family, check, verify
 from snmlsym.errors import CheckError, UnableError
 from snmlsym.exact import Region, Variable, integral, positive
 from snmlsym.logic.charts import chart
@@ -13,7 +13,7 @@ from snmlsym.logic.tails import tamed
 from snmlsym.model import Form
 from snmlsym.search.analysis import basics, extended
 from snmlsym.search.charts import tails
-from snmlsym.search.drifts import with_limits
+from snmlsym.search.drifts import has_drift, with_limits
 
 P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
 a, b, x = sp.symbols("a b x", real=True)
@@ -64,6 +64,24 @@ def test_the_total_mass_is_found_in_terms_of_the_statistic(name, tmp_path):
     density, support, parameters = DISGUISED[name]
     report = assert_refuted(Family(density, {x: support}, {b: parameters}), tmp_path)
     assert "a change of variable" in str(report["a"].derivation)
+
+
+@pytest.mark.parametrize(
+    ("name", "past", "outcome", "expected"),
+    [
+        ("weighted Lindley", [1, 2, 4], 3, 0.173285870645592329),
+        ("simplex", ["1/2", "1/4", "1/6"], "1/2", 0.920722305774314284),
+    ],
+)
+@pytest.mark.slow
+def test_predictions(name, past, outcome, expected):
+    """The expected values are from mpmath's `findroot` on the profile score, inside `quad`."""
+    assert float(SNML(weighted(name)).prob([sp.S(outcome)], sp.S(past))) == pytest.approx(expected, rel=1e-15)
+
+
+def test_a_drift_spares_the_search_for_a_mixture():
+    assert has_drift(basics(weighted("bimodal Gaussian").model))
+    assert not has_drift(basics(Family(GAUSSIAN, {x: R}, {a: R, b: P}).model))
 
 
 def test_ends_alone_admit_no_given_prefix():
