@@ -19,12 +19,12 @@ from snmlsym.exact import (
     require,
     resolved,
 )
-from snmlsym.exact.normalizers import INDEX
 from snmlsym.families.confluent import as_beta
 from snmlsym.families.laplace import natural_transform
 from snmlsym.model import Form, Likelihood, Point, Vector, fresh
 from snmlsym.model.slabs import own_naturals
 from snmlsym.model.stationary import solution
+from snmlsym.model.structure import along
 from snmlsym.search.proofs import with_mixture
 
 
@@ -75,7 +75,7 @@ def _spectrum(found: Likelihood, has_prefix: bool) -> sp.Tuple:
     if all(len(cell) == 1 and (cell[0].is_point or not cell[0].integer) for cell in model.supports):
         for cell in model.supports:
             parts = (resolved(part, model.known.plus(*cell)) for part in (form.carrier, *form.statistic))
-            cells.append((sp.Lambda(INDEX, sp.Tuple(*parts).xreplace({model.x[0]: INDEX})), *cell[0][1:3]))
+            cells.append(along(cell[0], *parts))
     return sp.Tuple(
         natural_transform(model, form, [eta for _, eta, is_wall in ends if is_wall]), tuple(ends), tuple(cells)
     )

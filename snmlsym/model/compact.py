@@ -8,10 +8,9 @@ import sympy as sp
 from snmlsym.balls import AtPeak, JointTransform, Peak, Twice
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_analytic, is_infinite, monotone_ends, remembered, resolved
-from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.model import Model
 from snmlsym.model.slabs import Regime, Slab, at_walls, own_naturals
-from snmlsym.model.structure import Form, Vector, dot
+from snmlsym.model.structure import Form, Vector, along, dot
 from snmlsym.model.tilts import is_integrated
 
 
@@ -67,5 +66,5 @@ def compact(model: Model, form: Form) -> Compact | None:
         closed = model.known.plus(outcome._replace(closed=(True, True)))
         has_wall = any(not is_infinite(end) for variable in box for end in variable[1:3])
         if (has_wall or is_integrated(model, form)) and all(is_analytic(part, closed) for part in parts):
-            return Compact(sp.Tuple(sp.Lambda(INDEX, parts.xreplace({outcome.symbol: INDEX})), *outcome[1:3]), box)
+            return Compact(along(outcome, *parts), box)
     return None

@@ -6,6 +6,7 @@ import sympy as sp
 
 from snmlsym.exact import Region, Variable
 from snmlsym.exact.large import exponential, substituted
+from snmlsym.exact.normalizers import INDEX
 
 Vector = tuple[sp.Expr, ...]
 
@@ -25,6 +26,11 @@ class Form(NamedTuple):
     def exponent(self, total: Vector, length: sp.Expr) -> sp.Expr:
         """The log-likelihood of a sample, less its carriers."""
         return dot(self.natural, total) - length * self.cumulant
+
+
+def along(outcome: Variable, carrier: sp.Expr, *statistic: sp.Expr) -> sp.Tuple:
+    """`(Lambda(x, (h, *T)), low, high)`, as the nodes of `balls` take a family on one interval."""
+    return sp.Tuple(sp.Lambda(INDEX, sp.Tuple(carrier, *statistic).xreplace({outcome.symbol: INDEX})), *outcome[1:3])
 
 
 class Information(NamedTuple):

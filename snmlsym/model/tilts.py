@@ -19,9 +19,9 @@ from snmlsym.exact import (
     symbols_of,
 )
 from snmlsym.exact.growth import Growth, growth
-from snmlsym.exact.normalizers import INDEX, as_normalizers
+from snmlsym.exact.normalizers import as_normalizers
 from snmlsym.model.model import Model
-from snmlsym.model.structure import Form, Information, Vector
+from snmlsym.model.structure import Form, Information, Vector, along
 
 
 class Tilting(NamedTuple):
@@ -61,9 +61,8 @@ def tilting(model: Model, form: Form | None, information: Information | None) ->
         carrier, statistic = (resolved(part, cell) for part in (form.carrier, *form.statistic))
 
         def stated(origin: sp.Expr, side: int, top: sp.Expr, *ends: sp.Expr) -> Tilting:
-            curve = sp.Tuple(normal(carrier * sp.exp(origin * statistic), cell), side * statistic)
-            family = sp.Lambda(INDEX, curve.xreplace({outcome.symbol: INDEX})), outcome.lo, outcome.hi, top
-            return Tilting(sp.Tuple(*family), origin, side, ends)
+            family = along(outcome, normal(carrier * sp.exp(origin * statistic), cell), side * statistic)
+            return Tilting(sp.Tuple(*family, top), origin, side, ends)
 
         natural = Variable(sp.Dummy(real=True))
         mass = as_normalizers(sp.Integral(carrier * sp.exp(natural.symbol * statistic), outcome[:3]))
@@ -122,6 +121,5 @@ def entire(model: Model, form: Form | None, information: Information | None) -> 
             not is_infinite(wall.lo) and is_analytic(form.cumulant, model.space.replaced(wall)) for wall in walls
         )
         if is_integrated(model, form) or not (model.is_elementary or all(is_regular)):
-            curve = sp.Lambda(INDEX, sp.Tuple(carrier, statistic).xreplace({outcome.symbol: INDEX}))
-            return Entire(sp.Tuple(curve, outcome.lo, outcome.hi, sp.oo), tuple(ends))
+            return Entire(sp.Tuple(*along(outcome, carrier, statistic), sp.oo), tuple(ends))
     return None

@@ -31,7 +31,8 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
     1/(-a + phi_1)
     """
     declared = Ledger.about(model)
-    if (first := _simplified(declared)).steps:
+    polar = list(_polar(declared))
+    if (first := _simplified(declared, keeps_links=bool(polar))).steps:
         steps, plain = coordinates(first.get("model"))
         return (*first.steps, *steps), plain
     options = [filled := _filled(declared)]
@@ -39,19 +40,19 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
         may_trade = len(model.theta) <= MOST_TRADED and (not filled.steps or _trade(filled.get("model")))
         if may_trade and (trades := _trade(model)) and not _is_hindrance(model, trades.get("model")):
             options.insert(0, _filled(trades))
-    for ledger in (*_polar(declared), *_in_radians(declared), *options[:-1], filled):
+    for ledger in (*polar, *_in_radians(declared), *options[:-1], filled):
         with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
             if ledger.steps and basics(ledger.get("model")).get("density"):
                 return ledger.steps, ledger.get("model")
     return (), model
 
 
-def _simplified(ledger: Ledger) -> Ledger:
+def _simplified(ledger: Ledger, keeps_links: bool) -> Ledger:
     """With one period of a parameter, or else without link functions."""
     with suppress(CheckError):
         return ledger.after("wind")
     with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
-        if len(ledger.get("model").theta) <= MOST_TRADED and not any(_polar(ledger)):
+        if len(ledger.get("model").theta) <= MOST_TRADED and not keeps_links:
             plain = unlinked(ledger)
             return plain if plain.steps and basics(plain.get("model")).get("density") else ledger
     return ledger

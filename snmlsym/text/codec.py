@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.functions.special.hyper import TupleArg
 
 from snmlsym.errors import InputError, LimitError
 from snmlsym.text.abridged import Abridged
@@ -18,10 +19,10 @@ from snmlsym.text.tokens import quote
 
 _HEADS = FUNCTIONS | {"Lt": sp.Lt, "Le": sp.Le, "Gt": sp.Gt, "Ge": sp.Ge}
 _HEADS |= {head.__name__: head for head in (sp.Add, sp.Mul, sp.Pow, sp.Tuple, sp.Interval, sp.FiniteSet, sp.Range)}
-_HEADS |= {"Union": sp.Union, "ITE": sp.ITE}  # SymPy writes a Piecewise inside a condition as ITE
+_HEADS |= {"hyper": sp.hyper, "Union": sp.Union, "ITE": sp.ITE}  # SymPy writes a Piecewise inside a condition as ITE
 _ATOMS = CONSTANTS | {"-oo": -sp.oo}
 _ATOMS |= {name: getattr(sp.S, name) for name in ("Naturals", "Naturals0", "Integers", "Reals", "EmptySet")}
-_HEAD_NAMES = {head: name for name, head in _HEADS.items()} | {ExprCondPair: "Tuple"}
+_HEAD_NAMES = {head: name for name, head in _HEADS.items()} | {ExprCondPair: "Tuple", TupleArg: "Tuple"}
 _ATOM_NAMES = {type(atom): name for name, atom in _ATOMS.items()}
 # Strongest first, so that a symbol is written with no assumption that the others imply.
 _ASSUMPTIONS = ("integer", "positive", "negative", "nonnegative", "nonpositive", "nonzero", "real")

@@ -35,6 +35,7 @@ _SHORTHANDS = {
     "log2": (sp.log, sp.Integer(2)),
     "log10": (sp.log, sp.Integer(10)),
 }
+_HYPERGEOMETRIC = {f"hyp{p}f{q}": (p, q) for p, q in ((0, 1), (1, 1), (1, 2), (2, 1))}  # mpmath's names
 MOST_INDICES = 10
 _BINDERS = {"sum": sp.Sum, "integral": sp.Integral, "integrate": sp.Integral}
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
@@ -210,14 +211,17 @@ class Reader:
         return self.fail("a number, a name or a bracket")
 
     def named(self, name: str) -> sp.Basic:
-        values, functions = _CONSTANTS | self.symbols, [*_FUNCTIONS, *_SHORTHANDS]
+        values, functions = _CONSTANTS | self.symbols, [*_FUNCTIONS, *_SHORTHANDS, *_HYPERGEOMETRIC]
         if name in functions and self.accept("("):
             args = self.several(self.either)
             self.expect(")")
             if name in _FUNCTIONS:
                 return build(_FUNCTIONS[name], *args)
-            if len(args) != 1:
-                raise InputError(f"{name} takes 1 argument, not {len(args)}.")
+            upper, lower = _HYPERGEOMETRIC.get(name, (0, 0))
+            if len(args) != (count := upper + lower + 1):
+                raise InputError(f"{name} takes {count} argument{'s' * (count > 1)}, not {len(args)}.")
+            if lower:
+                return build(sp.hyper, sp.Tuple(*args[:upper]), sp.Tuple(*args[upper:-1]), args[-1])
             return build(_SHORTHANDS[name][0], args[0], _SHORTHANDS[name][1])
         if name.lower() in _BINDERS and name not in values and self.accept("("):
             return self.binder(name)

@@ -52,6 +52,9 @@ def check_work(head: type, args: Sequence[sp.Basic]) -> None:
         _check_roots([root for power in _hidden_powers(args[0]) for root in _roots(*power)])
     if issubclass(head, sp.Function) and head not in _TAME and max(map(_scale, args)) > MAX_ARGUMENT_DIGITS * _BITS:
         raise LimitError(f"The argument of {head.__name__} is past 10^{MAX_ARGUMENT_DIGITS}. Rescale it.")
+    if head is sp.hyper:  # its series holds their gamma functions
+        for part in (*args[0], *args[1]):
+            check_work(sp.gamma, [part])
     if head is sp.binomial and args[0].is_number and not args[0].is_Integer:
         head = sp.ff  # which is how SymPy computes it
     for arg, bound in zip(args, _GROWING.get(head, ()), strict=False):

@@ -79,7 +79,7 @@ def build(head: type, *args: sp.Basic) -> sp.Basic:
 
 
 def _check_kinds(head: type[sp.Basic], args: tuple[sp.Basic, ...]) -> None:
-    counts = {sp.Pow: [2], sp.Not: [1], sp.Interval: [4], sp.Range: [3], sp.lerchphi: [3]}.get(head)
+    counts = {sp.Pow: [2], sp.Not: [1], sp.Interval: [4], sp.Range: [3], sp.lerchphi: [3], sp.hyper: [3]}.get(head)
     if not counts and issubclass(head, sp.Function) and head is not sp.Piecewise:
         counts = list(head.nargs) if head.nargs.is_FiniteSet else [1, 2]
     elif issubclass(head, sp.Rel):
@@ -92,6 +92,11 @@ def _check_kinds(head: type[sp.Basic], args: tuple[sp.Basic, ...]) -> None:
     elif head in (sp.And, sp.Or, sp.Not, sp.ITE):
         if not all(map(is_condition, args)):
             raise InputError("Only conditions, such as x < 1, can be joined by and, or, not.")
+    elif head is sp.hyper:
+        if not (
+            all(isinstance(row, sp.Tuple) for row in args[:2]) and all(map(_is_term, (*args[0], *args[1], args[2])))
+        ):
+            raise InputError("A hypergeometric function takes two lists of numbers, and a number.")
     elif head is sp.Union:
         if not all(isinstance(arg, sp.Set) for arg in args):
             raise InputError("A union takes sets.")

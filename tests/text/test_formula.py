@@ -208,3 +208,13 @@ def test_any_text_gives_a_formula_or_a_printable_error(text):
         assert read_formula(text, SYMBOLS).free_symbols <= set(SYMBOLS)
     except InputError as error:
         assert str(error).isprintable()
+
+
+def test_hypergeometric_functions_go_by_their_usual_names():
+    z = sp.Symbol("z")
+    assert read_formula("hyp2f1(1, 1/2, 3, z) + hyp0f1(2, z)", [z]) == sp.hyper([1, sp.S.Half], [3], z) + sp.hyper(
+        [], [2], z
+    )
+    for text in "hyp1f1(1, z)", "hyp1f1(1, z < 2, z)", "hyp1f1(1, 10^9, z)":
+        with pytest.raises(InputError):
+            read_formula(text, [z])
