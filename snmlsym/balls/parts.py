@@ -32,7 +32,7 @@ def highest_power(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
 
 
 def _substitute(f: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
-    return f.subs(x, value) if f.has(*BINDERS) else f.xreplace({x: value})
+    return f.subs(x, value) if f.has(*BINDERS, sp.Derivative) else f.xreplace({x: value})
 
 
 def _exact(f: sp.Expr) -> sp.Expr:

@@ -129,16 +129,28 @@ def _scaled_bessel(order: acb, z: acb_series) -> acb_series:
     return acb_series(coefficients, prec=z.prec)
 
 
+def _upper_gamma(a: acb, z: acb) -> acb:
+    # Below this size Arb takes the power series, which cancels to exp(-|z|).
+    lost = int((1.5 * abs(z)).upper().ceil().fmpz()) if z.is_exact() and abs(z) < ctx.prec * 0.7 else 0
+    with precision(ctx.prec + lost):
+        return z.gamma_upper(a)
+
+
 def _scaled_gamma(a: acb, z: acb_series) -> acb_series:
     """exp(z) z**-a times the upper incomplete gamma function, which is the Laplace transform of (1 + u)**(a - 1)."""
     with precision(ctx.prec + (int(3 * float(abs(z[0]))) if abs(z[0]) < 2 * ctx.prec else 0)), _cancelling(z):
         return (z - a * z.log()).exp() * acb_series.gamma_upper(a, z)
 
 
+def _polylog(s: acb, z: acb) -> acb:
+    """Arb ends the process at an order that is no machine integer."""
+    return z.polylog(s) if abs(s) < 2**30 else acb(NAN)
+
+
 def _scaled_polylog(s: acb, z: acb_series) -> acb_series:
     """exp(z) polylog(s, exp(-z)), which is a sum of falling exponentials."""
     with precision(ctx.prec + int(2 * float(abs(z[0]).min(2**12)))):
-        terms = [(-z[0]).exp().polylog(s - k) * (-1) ** k / factorial(k) for k in range(z.prec)]
+        terms = [_polylog(s - k, (-z[0]).exp()) * (-1) ** k / factorial(k) for k in range(z.prec)]
         return z.exp() * acb_series(terms, prec=z.prec)
 
 
@@ -164,10 +176,10 @@ SPECIAL: dict[Any, Special] = {
     ),
     ZetaDerivative: Special(lambda k, a, z: _zeta(k, a, acb_series([z, 1], prec=2))[0], _zeta),
     sp.zeta: Special(acb.zeta, None, (0, inf)),  # Hurwitz's
-    sp.polylog: Special(lambda s, z: z.polylog(s), None, (-inf, 1)),
+    sp.polylog: Special(_polylog, None, (-inf, 1)),
     sp.LambertW: Special(lambda k, z: z.lambertw(int(k.unique_fmpz())), None),
     sp.lowergamma: Special(lambda a, z: z.gamma_lower(a), lambda a, z: acb_series.gamma_lower(a, z), (0, inf)),
-    sp.uppergamma: Special(lambda a, z: z.gamma_upper(a), lambda a, z: acb_series.gamma_upper(a, z), (0, inf)),
+    sp.uppergamma: Special(_upper_gamma, lambda a, z: acb_series.gamma_upper(a, z), (0, inf)),
     sp.Ei: Special(acb.ei, acb_series.ei, (0, inf)),
     sp.Si: Special(acb.si, acb_series.si),
     sp.Ci: Special(acb.ci, acb_series.ci, (0, inf)),

@@ -16,7 +16,7 @@ from snmlsym.model import End, Likelihood, Point, fresh, unevaluated
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.walls import singular_ends
 
-_PLACES = [sp.Integer(4) ** power for power in range(-6, 7)]
+_PLACES = [sp.Integer(4) ** power for power in (*range(-6, 7), *range(8, 65, 4))]
 
 
 def by_estimates(found: Likelihood, sample: Sequence[Point], steps: sp.Expr) -> sp.Expr | None:
@@ -69,7 +69,7 @@ def _normalizer(found: Likelihood, end: End, sample: Sequence[Point], steps: int
     if other.clamps and is_reached(other.mean):
         first, cut, near = stops[other.upper], length * other.mean - before, other.likelihood(before + s, length)
     else:
-        places = map(model.space[-1].inside, _PLACES[:: 1 if end.upper else -1])
+        places = map(model.space[-1].inside, (place if end.upper else 1 / place for place in _PLACES))
         first = next((place for place in places if is_reached(information.mean[0].xreplace({theta: place}))), None)
         require(first is not None, "the estimate stays at the end")
         cut = total.xreplace({theta: first}) - before

@@ -166,7 +166,8 @@ def _nested(found: Likelihood, sample: Sequence[Point], steps: int, region: Regi
 def _over_outcomes(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
     """No lemma takes x**x, which is what an estimate leaves in a sum, so those are not searched."""
     varying = [all(part.has(*symbols) for part in power.args) for power in integrand.atoms(sp.Pow)]
-    return closed(integrand, symbols, region, depth=None if any(varying) and not is_nested(symbols, region) else 0)
+    depth = 1 if is_nested(symbols, region) else None if any(varying) else 0
+    return closed(integrand, symbols, region, depth=depth)
 
 
 def _over_sums(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:

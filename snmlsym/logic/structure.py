@@ -106,7 +106,7 @@ def derivative(expr: sp.Expr, theta: sp.Symbol, space: Region) -> sp.Expr:
     terms = with_zeta_derivatives(resolved(expr, space)).as_coefficients_dict()
     moduli = {term: sp.log(*term.args[0].args) for term in terms if term.func is sp.log and term.args[0].func is sp.Abs}
     slope = sp.Add(*(scale * moduli.get(term, term) for term, scale in terms.items())).diff(theta)
-    require(not slope.has(sp.meijerg), "a parameter is the order of a special function")
+    require(not slope.has(sp.meijerg, sp.Derivative), "a parameter is the order of a special function")
     plain = {part: part.rewrite(sp.zeta) for part in slope.atoms(ZetaDerivative)}
     return normal(with_poles_related(slope.xreplace(plain)), space)
 

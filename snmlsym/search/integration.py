@@ -97,6 +97,8 @@ def _direct(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: Hints) -> I
     yield from (("normalizer", node) for node in sp.ordered(integrand.atoms(*NORMALIZERS)))
     if variable.is_point or (variable.integer and count.is_Integer and count < 30):
         yield ("each",)
+    if integrand == 0:
+        yield "antiderivative", integrand
     if variable.integer:
         yield from series_lemmas(integrand, x, region)
         yield from telescopes(integrand, x)

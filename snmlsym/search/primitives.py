@@ -78,6 +78,7 @@ def antiderivatives(integrand: sp.Expr, x: sp.Symbol, region: Region, hints: tup
                     )
     yield from _of_two_lines(integrand, x, region)
     yield from _arctangents(integrand, x, region)
+    yield from _over_quadratic(integrand, x, region)
     waves = [part for part in integrand.atoms(sp.sin, sp.cos, sp.exp) if x in symbols_of(part)]
     is_closed = any(not isinstance(part, sp.exp) for part in waves) or _is_polynomial(integrand, x, waves)
     if waves and is_closed and all(x not in symbols_of(part.args[0].diff(x)) for part in waves):
@@ -100,6 +101,18 @@ def _arctangents(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[s
             w = normal(sp.sqrt(moving / steady), region)
             if w.has(x) and not (scale := normal(form * (1 + w**2) / w.diff(x), region)).has(x):
                 yield scale * sp.atan(w)
+
+
+def _over_quadratic(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:
+    """A whole power of 1 / Q, for a quadratic Q with no real root. That is a multiple of 1 + u²."""
+    scale, rest = normal(integrand, region).as_independent(x, as_Add=False)
+    base, power = rest.as_base_exp()
+    if -power in range(1, MOST_DEGREE) and base.is_polynomial(x) and sp.degree(base, x) == 2:
+        slope, bend = base.diff(x), base.diff(x, 2)
+        if positive(square := normal(2 * base * bend - slope**2, region), region):
+            guess = sp.integrals.rationaltools.ratint((1 + u**2) ** power, u)
+            guess = guess.xreplace({u: normal(slope / sp.sqrt(square), region)})
+            yield scale * (square / bend / 2) ** power * sp.sqrt(square) / bend * guess
 
 
 def _of_two_lines(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[sp.Expr]:

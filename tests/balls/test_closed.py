@@ -206,3 +206,11 @@ def test_an_interrupt_gets_through_and_leaves_no_trace():
     other.start()
     other.join(20)
     assert calls and ctx.prec == before and results == [decimal(sp.sqrt(7 * sp.pi) / 2, 20)]
+
+
+@pytest.mark.parametrize(
+    "value", [sp.polylog(10**19, 0, evaluate=False), sp.Integral(sp.Derivative(sp.polylog(x, R(1, 2)), x), (x, 0, 1))]
+)
+def test_a_polylogarithm_that_is_out_of_reach_is_refused(value):
+    with pytest.raises(UnableError):
+        enclose(value)

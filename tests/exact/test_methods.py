@@ -143,3 +143,11 @@ def test_a_count_is_cut_at_a_root_only_if_that_stays_between_two_integers():
     assert sides(ONE) == [((-sp.oo, -1), -1), ((0, sp.oo), 1)]
     with pytest.raises(UnableError):
         sides(3 * HALF)
+
+
+@pytest.mark.parametrize("power", [1, 2, 5])
+def test_a_power_of_a_quadratic_with_a_symbol_in_it(power):
+    integrand = (2 * x**2 - 2 * t * x + t**2 + 3) ** -power
+    value = closed(integrand, [x], Region([Variable(t, ONE, sp.oo), Variable(x, ZERO, t)]), depth=0)
+    expected = mpmath.quad(sp.lambdify(x, integrand.subs(t, 3), "mpmath"), [0, 3])
+    assert not value.has(sp.Integral) and float(value.subs(t, 3)) == pytest.approx(float(expected), rel=1e-12)

@@ -111,3 +111,9 @@ def test_models_of_polylogarithms_and_exponential_integrals_hold_their_values(or
             series = evaluate(f, {x: Horizon(40, 6).variable()}, True)
             far = sum(ball(c) * value_at(m, arb(40)) for m, c in series.terms)
             assert far.overlaps(arb(str(value(mpmath.mpf(40)).real)) * arb(1, 1e-25)) and far.rel_accuracy_bits() > 2
+
+
+@pytest.mark.slow
+def test_a_prefix_whose_estimate_is_almost_at_the_wall():
+    """From x = 1.001 on, the estimate is 0 and the prediction is like the density 2 / x³ there."""
+    assert float(SNML(PARETO).prob([2], [R(2999, 1000)])) == pytest.approx(1 / 4, rel=1e-10)

@@ -3,7 +3,8 @@
 import pytest
 from mpmath import MPContext
 
-from snmlsym import SNML, Family, verify
+from snmlsym import SNML, Bayes, Family, shtarkov, verify
+from snmlsym.balls import has_nested_ranges
 from snmlsym.search.coordinates import coordinates
 
 mp = MPContext()
@@ -115,3 +116,31 @@ def test_a_bessel_argument_becomes_a_parameter(assert_close):
     w = mp.findroot(lambda v: mp.besselk(1, v) / mp.besselk(0, v) - 1.25, 2)
     assert [step.rule for step in coordinates(family.model)[0]] == ["trade"]
     assert_close(family.max_likelihood([1, 4]), likelihood(w / 4, w))
+
+
+def test_scores_whose_product_has_no_mean():
+    """The information is diag(1/a, a + a²). The value is mpmath's integral over a, with the Gaussian one over b."""
+    family = Family("exp(-a)*a^x/x!*exp(-(y - b*x)^2/2)/sqrt(2*pi)", {"x": N, "y": R}, {"a": P, "b": R})
+    assert float(Bayes(family).prob([(1, 1)], [(1, 0), (2, 1)])) == pytest.approx(0.078132093384951849, rel=1e-14)
+
+
+@pytest.mark.slow
+def test_ordered_variances():
+    """The value is mpmath's double integral of the likelihood at the pooled or separate estimates."""
+    density = "exp(-x^2/(2*a) - y^2/(2*b))/(2*pi*sqrt(a*b))"
+    family = Family(density, {"x": R, "y": R}, {"a": P, "b": P}, where="a <= b")
+    assert float(shtarkov(family, 2, [(1, 2)])) == pytest.approx(0.061727664857610899, rel=1e-14)
+
+
+@pytest.mark.slow
+def test_an_inner_integral_is_closed():
+    """At a given x, the residual sum of squares is a quadratic in y, to the power -3/2."""
+    family = Family("exp(-x^2/2 - (y - r*x)^2/(2*v))/(2*pi*sqrt(v))", {"x": R, "y": R}, {"r": R, "v": P})
+    expected = (
+        3
+        * mp.sqrt(15)
+        / (4 * mp.pi**3 * mp.e**4)
+        * mp.quad(lambda x: mp.sqrt(5 + x * x) * mp.exp(-x * x / 2), [-mp.inf, 0, mp.inf])
+    )
+    value = shtarkov(family, 3, [(1, 0), (2, 1)])
+    assert not has_nested_ranges(value) and float(value) == pytest.approx(float(expected), rel=1e-14)
