@@ -2,10 +2,11 @@
 
 from collections import Counter
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
+from flint import arb
 from mpmath.libmp import from_man_exp, prec_to_dps
 from sympy.printing.precedence import PRECEDENCE
 
@@ -18,6 +19,12 @@ class _NoDigitsError(UnableError, ValueError):
     """SymPy evaluates numbers to print them and to find their signs, and there it can do without after a ValueError."""
 
 
+@lru_cache(maxsize=256)
+def _enclosures(node: sp.Expr) -> list[arb]:
+    """The narrowest so far. SymPy evaluates each factor of a product twice, the second time with a few more bits."""
+    return []
+
+
 class _Enclosed:
     """Makes `float`, `evalf` and `N` certified. SymPy's own table of methods goes by exact class, so it skips these."""
 
@@ -26,10 +33,13 @@ class _Enclosed:
 
         if building.get() or self.free_symbols:
             return None
-        try:
-            mantissa, exponent = enclose(self, prec_to_dps(prec) + 3).mid().man_exp()
-        except UnableError as error:
-            raise _NoDigitsError(*error.args) from None
+        known = _enclosures(self)
+        if not (known and known[-1].rel_accuracy_bits() >= prec + 2):
+            try:
+                known[:] = [enclose(self, prec_to_dps(prec) + 3)]
+            except UnableError as error:
+                raise _NoDigitsError(*error.args) from None
+        mantissa, exponent = known[-1].mid().man_exp()
         return sp.Float._new(from_man_exp(int(mantissa), int(exponent), prec, "n"), prec)
 
 

@@ -82,7 +82,7 @@ def _in_tail(node: Peak, mean: Series) -> Value:
 def _from_end(node: Peak, side: int) -> Peak:
     """For a large mean on that side."""
     place = objective_of(node).located({_MEAN: side * arb(_LARGE)}) if len(node.limits) == 1 else None
-    return from_ends(node, place)[0] if place else node
+    return from_ends(node, place, 2**-8)[0] if place else node
 
 
 def _peak(node: Peak, point: Point, exact: bool) -> Value:

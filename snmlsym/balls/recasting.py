@@ -36,12 +36,12 @@ def tamed(node: Peak, start: Vector) -> tuple[Peak, Vector]:
     return node, start
 
 
-def from_ends(node: Peak, place: Point) -> tuple[Peak, Point]:
+def from_ends(node: Peak, place: Point, near: float) -> tuple[Peak, Point]:
     """In terms of the distances from the ends that the place is near, which rounding would lose."""
     f, limits = node.function, list(node.limits)
     for index, (theta, low, high) in enumerate(node.limits):
         for inward, end in (1, low), (-1, high):
-            if end.is_finite and end != 0 and (distance := abs(place[theta] - constant(end))) < 2**-8:
+            if end.is_finite and end != 0 and (distance := abs(place[theta] - constant(end))) < near:
                 gap = sp.Dummy(positive=True)
                 f, limits[index] = _expanded(f.xreplace({theta: end + inward * gap}), gap), (gap, 0, high - low)
                 place = place | {gap: distance}
@@ -89,5 +89,5 @@ def for_tail(node: Peak, point: Point) -> Peak:
     if (tail := tail_of(point)) not in (known := _recast(node)):
         with precision(512):
             place = objective_of(node).located(point_at(point, arb(2) ** 96))
-            known[tail] = _balanced(*from_ends(node, place)) if place else node
+            known[tail] = _balanced(*from_ends(node, place, 0.4)) if place else node
     return known[tail]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
 
 import mpmath
 import sympy as sp
@@ -25,7 +24,9 @@ def _value(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float) -> fl
     if expr.is_Add:  # what is left after cancellation is noise
         total, size = sum(parts), max(map(abs, parts))
         return math.nan if abs(total) < margin * size else 0.0 if abs(total) < 1e-10 * size else total
-    return float(_FUNCTIONS.get(type(expr), partial(in_floats, expr.func))(*parts))
+    if expr.is_Function and expr.func not in _FUNCTIONS:
+        return in_floats(expr.func, *parts)
+    return float(_FUNCTIONS[type(expr)](*parts))
 
 
 def rough(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float = 0.0) -> float:

@@ -37,6 +37,7 @@ from snmlsym.balls import (
     certified,
     diverges,
     enclose,
+    enclosure,
     precision,
 )
 from snmlsym.errors import InputError, LimitError, UnableError
@@ -363,3 +364,11 @@ def test_a_jump_that_the_derivative_hides():
     value = Integral(sp.Heaviside(x - R(29, 10) - sqrt(u**2) / u / 2), (x, R(11, 10), R(41, 10)))
     with suppress(UnableError):
         holds(value, exp(exp(-R(1, 16))) - R(17, 10), 5)
+
+
+def test_a_float_encloses_each_factor_once(monkeypatch):
+    calls, plain = [], enclosure.enclose
+    monkeypatch.setattr(enclosure, "enclose", lambda *arguments: calls.append(arguments) or plain(*arguments))
+    node = CertifiedIntegral(sp.exp(-7 * x**2), (x, -sp.oo, sp.oo))
+    assert float(sp.sqrt(sp.pi) / node) == pytest.approx(7**0.5, rel=1e-15) and len(calls) == 1
+    assert str((sp.sqrt(sp.pi) / node).evalf(40)) == str(sp.sqrt(7).evalf(40))

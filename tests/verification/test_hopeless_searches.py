@@ -6,7 +6,9 @@ import pytest
 import sympy as sp
 
 from snmlsym import families, verify
+from snmlsym.balls import JointTransform
 from snmlsym.exact import Variable
+from snmlsym.exact.floats import rough
 from snmlsym.search.quadrature import AGREEMENT, rough_integral
 
 x = sp.Symbol("x", real=True)
@@ -34,3 +36,8 @@ def test_a_rough_integral_that_diverges_or_is_not_resolved_has_no_value(integran
 def test_a_prefix_far_out_is_refuted_and_shown_without_multiplying_out_its_powers():
     report = verify(families.geometric(), given=[10**9])
     assert [report[label].status for label in "abcdef"] == ["refuted"] * 6
+
+
+def test_a_node_that_is_no_function_of_numbers_has_no_rough_value():
+    family = sp.Lambda(x, (1, x, x**2)), 0, 1
+    assert math.isnan(rough(JointTransform((), (1, 2), family), {}))

@@ -79,6 +79,13 @@ def test_predictions(name, past, outcome, expected):
     assert float(SNML(weighted(name)).prob([sp.S(outcome)], sp.S(past))) == pytest.approx(expected, rel=1e-15)
 
 
+@pytest.mark.slow
+def test_a_shift_of_the_parameters_costs_no_digits():
+    density = sp.S(WEIGHTED["weighted Lindley"][0], locals={"a": a, "b": b, "x": x}).xreplace({a: a - 1, b: b + 2})
+    family = Family(density, {x: P}, {a: "(1, oo)", b: "(-2, oo)"})
+    assert float(SNML(family).prob([3], [1, 2, 4])) == pytest.approx(0.173285870645592329, rel=1e-15)
+
+
 def test_a_drift_spares_the_search_for_a_mixture():
     assert has_drift(basics(weighted("bimodal Gaussian").model))
     assert not has_drift(basics(Family(GAUSSIAN, {x: R}, {a: R, b: P}).model))
