@@ -12,9 +12,10 @@ from snmlsym.balls import Capped, DensityConvolution, compare
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_infinite, limit, remembered, require, symbols_of
 from snmlsym.families.convolutions import convolved, pushed_forward
-from snmlsym.model import End, Likelihood, Point, fresh, unevaluated
+from snmlsym.model import End, Likelihood, Point, fresh
 from snmlsym.model.stationary import stationary_value
 from snmlsym.model.walls import singular_ends
+from snmlsym.search.integration import closed
 
 _PLACES = [sp.Integer(4) ** power for power in (*range(-6, 7), *range(8, 65, 4))]
 
@@ -53,12 +54,14 @@ def _weight(found: Likelihood, steps: int, s: sp.Symbol) -> tuple[Variable, sp.E
 
 def _normalizer(found: Likelihood, end: End, sample: Sequence[Point], steps: int) -> sp.Expr:
     model, form, means, information = found.model, found.form, found.means, found.information
-    assert form and means and information and information.mean and information.regular
+    assert form and means and information and information.mean
+    require(information.regular, "a stationary point need not be the estimate")
     (theta, *stops, _, _), length = model.space[-1], sp.Integer(len(sample) + steps)
     line, density = _weight(found, steps, s := fresh("s", model.symbols))
     (start, stop), other = line[1:3][:: end.side], means.ends[not end.upper]
     require(is_infinite(stop) and (end.clamps or not density.has(DensityConvolution)), "the tail is not bounded")
     carrier, (before,) = found.summary(sample, Region())
+    require(carrier != 0, "the sample is impossible")
     total = length * information.mean[0]
 
     def is_reached(mean: sp.Expr) -> bool:
@@ -84,5 +87,5 @@ def _normalizer(found: Likelihood, end: End, sample: Sequence[Point], steps: int
         (density * (near - wall(before + s, length)), Variable(s, *(start, cut)[:: end.side])),
         (far, Variable(theta, *(first, stops[end.upper])[:: 1 if end.upper else -1])),
     )
-    inner = (unevaluated(integrand, [variable.symbol], Region([variable])) for integrand, variable in parts)
-    return carrier * sp.Add(wall(before, sp.Integer(len(sample))), *inner)
+    inner = [closed(integrand, [variable.symbol], Region([variable]), depth=None) for integrand, variable in parts]
+    return sp.oo if sp.oo in inner else carrier * sp.Add(wall(before, sp.Integer(len(sample))), *inner)

@@ -70,14 +70,15 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         except UnableError as obstacle:
             if isinstance(obstacle, Unsettled) and symbols_of(obstacle.expr) & set(found.model.known.symbols):
                 raise  # the caller cuts the constants there
-    if (value := by_estimates(found, sample, steps)) is not None:
-        return value
     if len(found.model.x) > 1:
         found = likelihood(with_convolution(found.model))
-    one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)
+    if (one_step := by_estimates(found, sample, sp.S.One)) is None:
+        one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)
     if steps == 1 or one_step in (0, sp.oo):  # M is at most its integral over one more outcome
         presume(Variable.integers(steps, sp.S.One, sp.oo))
         return one_step
+    if (value := by_estimates(found, sample, steps)) is not None:
+        return value
     if (value := _over_statistic(found, sample, steps, region)) is not None:
         if symbols_of(steps):
             return sp.Piecewise((maximum(found, sample, region), sp.Eq(steps, 0)), (value, True))

@@ -117,3 +117,11 @@ def test_models_of_polylogarithms_and_exponential_integrals_hold_their_values(or
 def test_a_prefix_whose_estimate_is_almost_at_the_wall():
     """From x = 1.001 on, the estimate is 0 and the prediction is like the density 2 / x³ there."""
     assert float(SNML(PARETO).prob([2], [R(2999, 1000)])) == pytest.approx(1 / 4, rel=1e-10)
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+@pytest.mark.slow_after(1)
+def test_a_prefix_at_the_edge_of_the_support_diverges(steps):
+    """M of 1 and x is then like 1 / (x - 1)²."""
+    family = Family("exp(-t*x)/(x^3*expint(3, t))", {"x": "[1, oo)"}, {"t": "(0, oo)"})
+    assert shtarkov(family, 1 + steps, [1]) is sp.oo
