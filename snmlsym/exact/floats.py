@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 
-import mpmath
 import sympy as sp
 
 from snmlsym.balls import in_floats
@@ -13,7 +12,6 @@ _NAMES = "exp log sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh er
 _FUNCTIONS: dict[type, Callable[..., float]] = {getattr(sp, name): getattr(math, name) for name in _NAMES.split()}
 _FUNCTIONS |= {sp.Abs: abs, sp.Max: max, sp.Min: min, sp.Pow: math.pow, sp.loggamma: math.lgamma}
 _FUNCTIONS |= {sp.Mul: lambda *parts: math.prod(parts), sp.factorial: lambda z: math.gamma(z + 1)}
-_FUNCTIONS |= {getattr(sp, name): getattr(mpmath.fp, name) for name in ("besseli", "binomial", "beta", "polygamma")}
 _PLACES = (0.83, 3.1, 0.19, 1.37, 9.7, 0.071, 0.47)
 
 
@@ -33,7 +31,7 @@ def rough(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float = 0.0) 
     """The value at a point, or nan, as where a sum is left with less than `margin` of its terms' size."""
     try:
         return _value(expr, point, margin)
-    except (KeyError, ValueError, TypeError, ArithmeticError, mpmath.libmp.NoConvergence):
+    except (KeyError, ValueError, TypeError, ArithmeticError):
         return math.nan
 
 

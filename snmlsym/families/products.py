@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import permutations, repeat
+from itertools import repeat
 
 import sympy as sp
-from sympy.utilities.iterables import connected_components
 
 from snmlsym.errors import InputError, UnableError
 from snmlsym.exact import normal, remembered, require, symbols_of
 from snmlsym.exact.forms import SWITCHES
 from snmlsym.exact.polynomials import terms
 from snmlsym.model import Likelihood, Model, Point
+from snmlsym.model.structure import tied_groups
 from snmlsym.search.analysis import analysis, likelihood
 from snmlsym.search.integration import closed
 
@@ -54,8 +54,7 @@ def _apart(model: Model) -> Iterator[Model]:
     factors = [part for base, power in powers for part in _powers(base, power)]
     conditions, own = sp.And.make_args(model.where), (*model.x, *model.theta)
     sets = (sp.Tuple(*declared) for declared in (*model.support, *model.parameters, *model.atoms))
-    ties = [pair for part in (*factors, *conditions, *sets) for pair in permutations(symbols_of(part) & {*own}, 2)]
-    groups = [group for group in map(set, connected_components((list(own), ties))) if group & {*model.theta}]
+    groups = [group for group in map(set, tied_groups(own, (*factors, *conditions, *sets))) if group & {*model.theta}]
     groups[0] = {*own}.difference(*groups[1:])
     for group in groups:
         held = (factor for factor in factors if factor.has(*group) or (group is groups[0] and not factor.has(*own)))

@@ -64,9 +64,10 @@ def with_open_normalizer(model: Model, integrate: Integrator) -> Model:
     if len(model.x) == 1 and not model.density.has(*NODES, *SWITCHES):
         with suppress(UnableError, InputError):
             scale, kernel = model.density.as_independent(*model.x, as_Add=False)
-            if _is_opaque(scale, model) and len(model.domains) == 1 and model.formula == model.density:
+            poles = _poles(scale, model) if len(model.theta) == 1 else []
+            if (poles or _is_opaque(scale, model)) and len(model.domains) == 1 and model.formula == model.density:
                 ((x, lo, hi, _, integer),) = model.domains[0]
-                region, poles = model.space.plus(*model.domains[0]), _poles(scale, model)
+                region = model.space.plus(*model.domains[0])
                 # The integrator takes the scale as a hint at the form of the answer, if it sees that it has no pole.
                 hint = scale if not _is_long(scale) and is_analytic(scale, region) else sp.S.One
                 pieces = cases(lambda part: [settled(pole, part, strict=True) for pole in poles], region, model.theta)
@@ -84,15 +85,14 @@ def _poles(scale: sp.Expr, model: Model) -> list[sp.Expr]:
     sums = sp.Tuple(*scale.atoms(sp.Add))
     lines = (part.base for part in sp.ordered(sums.atoms(sp.Pow)) if part.exp.is_Integer and part.exp < 0)
     poles = {line / slope for line in lines if (slope := line.diff(model.theta[0])).is_Rational and slope}
-    inner = [pole for pole in sp.ordered(poles) if len(model.theta) == 1 and sign(pole, model.space) >= {-1, 1}]
+    inner = [pole for pole in sp.ordered(poles) if sign(pole, model.space) >= {-1, 1}]
     return inner if inner[1:] else []
 
 
 def _is_opaque(scale: sp.Expr, model: Model) -> bool:
-    """Whether it needs the sign of special functions or, for one parameter, is long, has it in an order, or has
-    several removable singularities."""
+    """Whether it needs the sign of special functions or, for one parameter, is long or has it in an order."""
     orders = sp.Tuple(*(part.args[0] for part in scale.atoms(*_OPAQUE)))
-    if len(model.theta) == 1 and (_is_long(scale) or orders.has(*model.theta) or _poles(scale, model)):
+    if len(model.theta) == 1 and (_is_long(scale) or orders.has(*model.theta)):
         return True
     if not scale.has(sp.erf, sp.erfc, sp.erfi, *_OPAQUE):
         return False

@@ -7,10 +7,8 @@ therefore the maximum, and ball arithmetic only has to certify one.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import permutations
 
 import sympy as sp
-from sympy.utilities.iterables import connected_components
 
 from snmlsym.balls import Peak
 from snmlsym.errors import UnableError
@@ -34,7 +32,7 @@ from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.exact.polynomials import terms
 from snmlsym.model.model import Model
 from snmlsym.model.ranges import inside
-from snmlsym.model.structure import Form, Means, Vector
+from snmlsym.model.structure import Form, Means, Vector, tied_groups
 
 
 def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector, region: Region) -> sp.Expr:
@@ -114,8 +112,7 @@ def _apart(exponent: sp.Expr, box: Region, model: Model, peak: Callable[[sp.Expr
     """One supremum for each group of parameters that no term ties to the others, so that integrals may factor."""
     squares = {part: sp.log(part.args[0] ** 2) / 2 for part in exponent.atoms(sp.log) if part.has(*box.symbols)}
     parts = terms(normal(exponent.xreplace(squares), model.known.plus(*box)))  # these split whatever the signs
-    ties = [(one, other) for part in parts for one, other in permutations(symbols_of(part) & set(box.symbols), 2)]
-    groups = connected_components((list(box.symbols), ties))
+    groups = tied_groups(box.symbols, parts)
     peaks = [peak(sp.Add(*(p for p in parts if p.has(*group))), box.only(group)) for group in groups]
     rest = [part for part in parts if not part.has(*box.symbols)]
     return sp.Add(*peaks, *rest) if len(groups) > 1 or len(box) < len(model.theta) else None

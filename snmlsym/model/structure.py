@@ -1,10 +1,13 @@
 """What the checker has established about the shape of a family."""
 
+from collections.abc import Iterable, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy as sp
+from sympy.utilities.iterables import connected_components
 
-from snmlsym.exact import Region, Variable
+from snmlsym.exact import Region, Variable, symbols_of
 from snmlsym.exact.large import exponential, substituted
 from snmlsym.exact.normalizers import INDEX
 
@@ -13,6 +16,12 @@ Vector = tuple[sp.Expr, ...]
 
 def dot(left: Vector, right: Vector) -> sp.Expr:
     return sp.Add(*(one * other for one, other in zip(left, right, strict=True)))
+
+
+def tied_groups(symbols: Sequence[sp.Symbol], parts: Iterable[sp.Basic]) -> list[list[sp.Symbol]]:
+    """The symbols in the smallest groups such that no part holds symbols of two."""
+    ties = [pair for part in parts for pair in permutations(symbols_of(part) & {*symbols}, 2)]
+    return connected_components((list(symbols), ties))
 
 
 class Form(NamedTuple):

@@ -42,7 +42,7 @@ from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
 from snmlsym.model.slabs import Slab, slab_value, slabs, widened
 from snmlsym.model.stationary import stationary_value
-from snmlsym.model.structure import Vector
+from snmlsym.model.structure import Vector, tied_groups
 from snmlsym.model.tilts import Entire, entire, is_integrated, tilting
 from snmlsym.model.unimodal import at_peak
 from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face, singular_ends
@@ -81,7 +81,7 @@ def _may_vanish(gap: sp.Expr, region: Region) -> bool:
 
 def _ties(exponent: sp.Expr, theta: Vector) -> bool:
     """Whether one of its terms holds two parameters."""
-    return any(len(term.free_symbols & {*theta}) > 1 for term in sp.Add.make_args(sp.expand_mul(exponent)))
+    return len(tied_groups(theta, sp.Add.make_args(sp.expand_mul(exponent)))) < len(theta)
 
 
 class Suprema(Samples):
