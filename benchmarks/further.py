@@ -60,7 +60,13 @@ FAMILIES = {
     ),
     "Conway-Maxwell-Poisson of order 3": ("t^x/x!^3/Sum(t^k/k!^3, (k, 0, oo))", {"x": "0..oo"}, {"t": P}, [1, 2]),
     "Conway-Maxwell-Poisson, both parameters": (
-        "t^x/x!^v/Sum(t^k/k!^v, (k, 0, oo))", {"x": "0..oo"}, {"t": P, "v": P}, None,
+        "t^x/x!^v/Sum(t^k/k!^v, (k, 0, oo))", {"x": "0..oo"}, {"t": P, "v": P}, [1, 2, 4, 3],
+    ),
+    "discrete Gaussian, both parameters": (
+        "exp(a*x - b*x^2)/Sum(exp(a*k - b*k^2), (k, -oo, oo))", {"x": "Integers"}, {"a": R, "b": P}, [1, 2, 4, 3],
+    ),
+    "Gaussian on a half-line, both parameters": (
+        "exp(-(x - m)^2/(2*v))*sqrt(2/(pi*v))/erfc(-m/sqrt(2*v))", {"x": P}, {"m": R, "v": P}, [1, 2, 4, 3],
     ),
     "Dirichlet, three shapes": (
         "gamma(a + b + c)/(gamma(a)*gamma(b)*gamma(c))*x^(a - 1)*y^(b - 1)*(1 - x - y)^(c - 1)",

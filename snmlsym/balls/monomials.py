@@ -168,12 +168,14 @@ def _falling(m: Monomial, start: arb, decreasing: bool = False) -> arb:
             return ((b * (b / -a).log() - b).exp()).upper()  # the top of l**a log(l)**b
         return value.upper() if logs[-1] > 0 and slope < 0 else NAN
     (lead, first), *rest = m.logarithm()
-    rate = ball(constant(first))
+    rate, lower = ball(constant(first)), arb(0)
     for term, a in rest:
         if sign(constant(a)) != -1:
             rate += ball(constant(a)) * _falling(over(term, lead), start)
+        elif (inverse := _falling(over(UNITY, term), start)) > 0:  # beside a tiny leading rate, these do the work
+            lower += ball(constant(a)) / inverse
     return (
-        (rate.upper() / _falling(over(UNITY, lead), start)).exp().upper()
+        (rate.upper() / _falling(over(UNITY, lead), start) + lower).exp().upper()
         if rate < 0 and has_logarithm(m, start)
         else NAN
     )

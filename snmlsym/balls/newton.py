@@ -40,7 +40,20 @@ def _placed(w: arb, ends: Ends) -> tuple[arb, arb]:
     return ball(low) + width / (1 + (-w).exp()), width / (2 + 2 * w.cosh())
 
 
-def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends]) -> tuple[Vector, Vector] | None:
+def _step(hessian: list[Vector], gradient: Vector, thetas: Vector, box: list[Ends]) -> Vector:
+    """Newton's step, negated. It climbs along a ridge, where the gradient would zigzag.
+
+    A variable that it would take past an end is held back (Coleman and Li), or the others would stall beside that end.
+    """
+    step = solve(hessian, gradient, concave=len(box) > 1)
+    for k, ends in enumerate(box if len(box) > 1 else ()):
+        if (end := ends[step[k] < 0]) is not None and abs(step[k]) > (room := abs(thetas[k] - end)):
+            hessian[k][k] -= (abs(gradient[k]) / room).mid()
+            step = solve(hessian, gradient, concave=True)
+    return step
+
+
+def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends], is_wary: bool) -> tuple[Vector, Vector] | None:
     def visit(w: Vector) -> tuple[Vector, Vector, Vector, Jet]:
         places = [_placed(v, ends) for v, ends in zip(w, box, strict=True)]
         thetas = [theta.mid() for theta, _ in places]
@@ -51,8 +64,9 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends]) -> tuple[Ve
         w, thetas, slopes, (height, gradient, hessian) = here
         if not all(ball(g).is_finite() for g in (height, *gradient)):
             return None
-        middles = [[ball(h).mid() for h in row] for row in hessian], [ball(g).mid() for g in gradient]
-        newton = solve(*middles, concave=len(w) > 1)  # this climbs along a ridge, where the gradient would zigzag
+        newton = _step(
+            [[ball(h).mid() for h in row] for row in hessian], [ball(g).mid() for g in gradient], thetas, box
+        )
         step = [(-s / slope).mid() for s, slope in zip(newton, slopes, strict=True)]
         length: arb = sum(map(abs, step))
         if length < arb(2) ** (-ctx.prec // 3):
@@ -64,6 +78,8 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends]) -> tuple[Ve
         else:  # on an exponential slope Newton's steps stay near 1, so they are stretched
             boost = 2 * boost if length > 0.4 else 1
             factor = min(arb(max(boost // 4, 1)), (reach / length).mid())
+            if is_wary:
+                factor = min(factor, (-dot(newton, gradient)).rsqrt().mid())
         if len(w) > 1 and all(ends == (None, None) for ends in box):  # a step in w would bend off a narrow ridge
             there = visit([(v.sinh() + factor * s * v.cosh()).asinh().mid() for v, s in zip(w, step, strict=True)])
         else:
@@ -78,18 +94,23 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends]) -> tuple[Ve
 
 
 class Climber:
-    """Searches along a family of functions. Each starts where those at nearby places ended."""
+    """Searches along a family of functions. Each starts where those at nearby places ended.
 
-    def __init__(self) -> None:
+    A wary one keeps each step within the unit ball of the Hessian, for functions that are dear far from their top.
+    """
+
+    def __init__(self, is_wary: bool = False) -> None:
+        self.is_wary = is_wary
         self.places: list[float] = []
         self.found: dict[float, Vector] = {}
 
     def top(self, jet: Callable[[Vector], Jet], box: list[Ends], place: float) -> Vector | None:
         index = bisect(self.places, place)
         near = sorted(self.places[max(index - 6, 0) : index + 6], key=lambda other: abs(other - place))[:6]
+        near = near[:1] if self.is_wary and near and abs(near[0] - place) > 0.125 else near
         columns = zip(*(self.found[other] for other in near), strict=True)
         for start in [_extrapolated(near, column, place) for column in columns], [arb(0.25)] * len(box):
-            if start and (result := _climb(jet, start, box)):
+            if start and (result := _climb(jet, start, box, self.is_wary)):
                 if len(self.places) > 4096:
                     self.places, self.found = [], {}
                 if place not in self.found:

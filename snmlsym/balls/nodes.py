@@ -261,13 +261,13 @@ class Twice(_Vouched, sp.Function):
 
 
 class Between(_Vouched, sp.Function):
-    """`Between(f, low, high)` is f.
+    """`Between(f, low, high, margin)` is f.
 
-    Whoever builds it vouches for the bounds. They stand in for an integral f, and on real balls where f has no value.
-    With a fourth argument, they hold only where that is positive.
+    Whoever builds it vouches for the bounds where the margin is positive. They stand in on real balls on which f
+    has no value.
     """
 
-    nargs = 3, 4
+    nargs = 4
 
 
 class Normalizer(_Vouched, _Real):
@@ -431,6 +431,21 @@ class GumbelConvolution(_Enclosed, sp.Function):
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         k, s = self.args
         return printer._print(sp.meijerg([], [], [0] * k, [], sp.exp(s)), exp=exp)
+
+
+class ErfcRatio(_Enclosed, sp.Function):
+    """`ErfcRatio(k, c)` is the k-th derivative by c > 0 of erfc(z) over exp(-z²) / (z √π), where c = 1 / z².
+
+    They all stay bounded as c tends to 0. In terms of erfc, their formulas cancel ever more there.
+
+    >>> ErfcRatio(0, sp.S.One / 4).evalf(10), (2 * sp.sqrt(sp.pi) * sp.exp(4) * sp.erfc(2)).evalf(10)
+    (0.9053540999, 0.9053540999)
+    """
+
+    nargs = 2
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        return ErfcRatio(self.args[0] + 1, self.args[1]) if argindex == 2 else super().fdiff(argindex)
 
 
 class _Unwritten(_Enclosed):

@@ -79,7 +79,7 @@ class Objective:
                 self.thetas.remove(theta)
         self.whole, self.parts = self._derivatives(f), singular_parts(f, *self.thetas) if len(self.thetas) == 1 else {}
         self._without = cache(lambda part: (self._derivatives(f - part), self._kinks(f - part)))
-        self.climber = Climber()
+        self.climber = Climber(is_wary=len(self.thetas) > 1 and f.has(sp.Sum))
         self.tails: dict[Hashable, tuple[int, list[Ends], Vector]] = {}  # guesses, which only save time
 
     def _kinks(self, f: sp.Expr) -> list[sp.Expr]:

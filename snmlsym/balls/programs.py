@@ -257,6 +257,12 @@ def evaluate(expr: sp.Basic, point: Point, exact: bool = False) -> Value:
     return program(expr)(point, exact) if symbols_of(expr) else constant(expr, exact)
 
 
+@lru_cache(maxsize=1024)
+def _has_open_sum(condition: sp.Basic) -> bool:
+    """Such a sum is dear, and has no series in a tail."""
+    return any(symbols_of(node) and node.limits[0].has(sp.oo) for node in condition.atoms(sp.Sum))
+
+
 def _holds(condition: sp.Basic, point: Point, exact: bool, doubts: list[Value]) -> bool | None:
     """The truth of a condition, or None with the differences that left it open added to `doubts`."""
     if condition in (sp.true, sp.false):
@@ -266,14 +272,20 @@ def _holds(condition: sp.Basic, point: Point, exact: bool, doubts: list[Value]) 
             s * (1 if e > 0 else -1) for s, e in zip((1, -1), condition.args, strict=True) if e in (sp.oo, -sp.oo)
         ]:
             return infinite[0] in _SIGNS[condition.rel_op]
-        difference = evaluate(condition.lhs, point, exact) - evaluate(condition.rhs, point, exact)
+        is_out_of_reach = _has_open_sum(condition) and any(_is_series(point[x]) for x in symbols_of(condition))
+        difference = (
+            NAN if is_out_of_reach else evaluate(condition.lhs, point, exact) - evaluate(condition.rhs, point, exact)
+        )
         if (side := sign(difference)) is None:
             doubts.append(difference)
         return None if side is None else side in _SIGNS[condition.rel_op]
     if isinstance(condition, sp.And | sp.Or):
-        truths = {_holds(part, point, exact, doubts) for part in condition.args}
-        decisive = isinstance(condition, sp.Or)
-        return decisive if decisive in truths else None if None in truths else not decisive
+        decisive, is_open = isinstance(condition, sp.Or), False
+        for part in sorted(condition.args, key=_has_open_sum):
+            if (truth := _holds(part, point, exact, doubts)) == decisive:
+                return decisive
+            is_open |= truth is None
+        return None if is_open else not decisive
     if isinstance(condition, sp.Not | sp.ITE | sp.Xor | sp.Implies) and (plain := condition.to_nnf()) != condition:
         return _holds(plain, point, exact, doubts)
     raise UnableError(f"There is no rigorous method for a condition of type {type(condition).__name__}.")
@@ -344,12 +356,11 @@ def _capped(node: Capped, point: Point, exact: bool) -> Value:
 
 
 def _between(node: Between, point: Point, exact: bool) -> Value:
-    value, low, high, *margins = node.args
-    if margins or symbols_of(node) or not value.has(sp.Integral):
-        found = evaluate(value, point, exact)
-        is_real = all(isinstance(point[symbol], arb | fmpq) for symbol in symbols_of(node))
-        if not is_real or ball(found).is_finite() or any(sign(evaluate(gap, point)) != 1 for gap in margins):
-            return found
+    value, low, high, margin = node.args
+    found = evaluate(value, point, exact)
+    is_real = all(isinstance(point[symbol], arb | fmpq) for symbol in symbols_of(node))
+    if not is_real or ball(found).is_finite() or sign(evaluate(margin, point)) != 1:
+        return found
     return evaluate(low, point) + evaluate(high - low, point) * UNIT
 
 

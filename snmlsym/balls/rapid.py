@@ -5,11 +5,12 @@ tail serves all balls and discs nearby.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import chain, pairwise, product, repeat
 from math import factorial
-from operator import mul
+from operator import add, mul
 from typing import NamedTuple
 
 import sympy as sp
@@ -22,6 +23,7 @@ from .nodes import CertifiedSum, RapidSum
 from .programs import RULES, Point, evaluate, symbols_of
 from .quadrature import GUARD, expansion
 from .series import Series
+from .special import remembered_balls
 from .tables import X, table
 from .values import NAN, ZERO, Value, ball, exp, is_wide, spread
 
@@ -103,10 +105,17 @@ def tail_size(run: Run, start: int, boxes: tuple[Box, ...], discrete: bool) -> a
     return NAN
 
 
+@partial(remembered_balls, most=64)
+def _tilts(statistics: sp.Tuple, start: int, stop: int, *rates: Value) -> list[Value]:
+    """A normalizer and its derivatives share these."""
+    exponents: Iterable[Value] = repeat(arb(0), stop - start)
+    for f, rate in zip(statistics, rates, strict=True):
+        exponents = map(add, exponents, map(mul, table(f, stop)[start:], repeat(rate)))
+    return [exponent.exp() for exponent in exponents]
+
+
 def _terms(run: Run, rates: list[Value], start: int, stop: int) -> list[Value]:
-    carriers, *statistics = (table(f, stop)[start:] for f in (run.carrier, *run.statistics))
-    products = [map(mul, column, repeat(rate)) for column, rate in zip(statistics, rates, strict=True)]
-    return [h * sum(exponents, arb(0)).exp() for h, *exponents in zip(carriers, *products, strict=True)]
+    return list(map(mul, table(run.carrier, stop)[start:], _tilts(run.statistics, start, stop, *rates)))
 
 
 def _moved(terms: list[arb], statistics: list[arb], step: Disc, error: arb) -> Disc:
@@ -133,14 +142,16 @@ def _by_terms(runs: list[Run], rates: list[Value], bits: int) -> Value:
     disc = rates[0] if len(rates) == 1 and isinstance(rates[0], Disc) else None
     centres = [disc.centre().real.mid()] if disc else balls
     columns: list[list[Value]] = [[] for _ in runs]
+    size = arb(0)
     for start, stop in pairwise((0, *_COUNTS)):
         for run, column in zip(runs, columns, strict=True):
             column += _terms(run, centres, start, stop)
-        terms = [*chain(*columns)]
-        if not (small := sum(map(abs, terms), arb(0)).upper() / 2**bits).is_finite():
+            size = sum(map(abs, column[start:]), size)
+        if not (small := size.upper() / 2**bits).is_finite():
             break
         is_near = all(abs(column[-1]) < small for column in columns)
         if is_near and (error := sum(tail_size(run, stop, boxes, True) for run in runs)) < small:
+            terms = [*chain(*columns)]
             if not disc:
                 return sum(terms, spread(error, like))
             return _moved(terms, [b for run in runs for b in table(run.statistics[0], stop)], disc - centres[0], error)
@@ -160,8 +171,8 @@ def _rapid_sum(node: RapidSum, point: Point, exact: bool) -> Value:
     wide, total = any(map(is_wide, values)), NAN
     if (parts := _separated(node)) and not any(isinstance(value, Series) for value in values):
         bits = 32 if wide else ctx.prec - GUARD // 2
-        add = partial(_in_full, length=length) if (length := _length(node)) else partial(_by_terms, bits=bits)
-        sums = (evaluate(factor, point) * add(runs, evaluate(rates, point)) for factor, rates, runs in parts)
+        added = partial(_in_full, length=length) if (length := _length(node)) else partial(_by_terms, bits=bits)
+        sums = (evaluate(factor, point) * added(runs, evaluate(rates, point)) for factor, rates, runs in parts)
         total = sum(sums, next(sums))
     if (wide and node.limits[0].has(sp.oo, -sp.oo)) or ball(total).is_finite():
         return total

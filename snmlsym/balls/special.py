@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from math import factorial, inf
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import sympy as sp
 from flint import acb, acb_series, arb, arb_poly, ctx, fmpq
 
 from ..errors import InputError
-from .nodes import ZetaDerivative
+from .nodes import ErfcRatio, ZetaDerivative
 from .values import HALF, NAN, ONE, Model, Value, ball, exp, is_integer, is_wide, log, power, sign, spread
 from .working import precision
 
@@ -22,14 +23,14 @@ class Special(NamedTuple):
     strip: tuple[float, float] = (-inf, inf)  # the real parts of z between which it has no branch cut
 
 
-def _remembered(function: Callable[..., Any]) -> Callable[..., Any]:
+def remembered_balls(function: Callable[..., Any], most: int = 2048) -> Callable[..., Any]:
     """A function of balls with a memory, as the integrals of one family meet the same points."""
     known: dict[Any, Any] = {}
 
     def remembering(*arguments: Any) -> Any:
         key = ctx.prec, *map(_key, arguments)
         if key not in known:
-            if len(known) > 2048:
+            if len(known) > most:
                 known.clear()
             known[key] = function(*arguments)
         return known[key]
@@ -81,7 +82,7 @@ def _bessel_k(order: acb, z: acb) -> acb:
     return _plain_bessel_k(order, z)
 
 
-@_remembered
+@remembered_balls
 def _plain_bessel_k(order: acb, z: acb) -> acb:
     # Below this size Arb takes the power series, which cancels to exp(-2z), and integrates slowly if it loses half.
     lost = int((4 * abs(z)).upper().ceil().fmpz()) if 2 * abs(z) < ctx.prec else 0
@@ -110,6 +111,23 @@ def _erfc(z: acb) -> acb:
 def _scaled_erfc(z: acb_series) -> acb_series:
     with _cancelling(z):
         return (z * z).exp() * z.erfc()
+
+
+def _erfc_ratio(c: acb_series) -> acb_series:
+    """The mean of (1 + ct)**(-1/2) for an exponential t, so in the right half plane its k-th coefficient is below k!.
+
+    The recurrence is from 2c² f' + (2 + c) f = 2. It cancels, so it runs at the exact midpoint.
+    """
+    middle, lost = c[0].mid(), int(min(abs(c[0].mid()).log().lower() * -3, arb(2**12)).max(1).ceil().fmpz())
+    with precision(ctx.prec + (c.prec + 1) * lost):
+        z = middle.rsqrt()
+        terms = [arb.pi().sqrt() * z * (z * z).exp() * _erfc(z)]
+        for k in range(c.prec - 1):
+            before = (2 * k - 1) * terms[k - 1] if k else -2
+            terms.append(-(before + (2 + (4 * k + 1) * middle) * terms[k]) / (2 * (k + 1) * middle**2))
+    shift = c[0] - middle
+    slopes = (spread(arb(factorial(k + 2)), shift.real if shift.imag == 0 else shift) for k in range(c.prec))
+    return acb_series([term + slope * shift for term, slope in zip(terms, slopes, strict=True)], prec=c.prec)
 
 
 def _scaled_k(order: acb, z: acb_series) -> acb_series:
@@ -188,6 +206,7 @@ SPECIAL: dict[Any, Special] = {
     _scaled_erfc: _from_jet(_scaled_erfc),
     _scaled_gamma: _from_jet(_scaled_gamma, (0, inf)),
     _scaled_polylog: _from_jet(_scaled_polylog, (0, inf)),
+    ErfcRatio: _from_jet(partial(_derivative, _erfc_ratio), (0, inf)),
     sp.besselj: _bessel(acb.bessel_j, 1, -1),
     sp.besselk: Special(_bessel_k, _bessel_k_jet, (0, inf)),
     _scaled_k: Special(lambda order, z: z.exp() * _bessel_k(order, z), _scaled_k, (0, inf)),
@@ -220,6 +239,7 @@ _MONOTONE = {
     sp.polygamma: 0,
     ZetaDerivative: 1,
     sp.besselk: 0,
+    ErfcRatio: 0,
     _scaled_k: 0,
     _scaled_gamma: 0,
     _scaled_polylog: 0,
@@ -317,7 +337,7 @@ def taylor_rest(function: Any, parameters: list[Value], centre: arb, radius: arb
     return abs(whole - arb_poly(first)(left - centre)) / (centre - left) ** degree
 
 
-@_remembered
+@remembered_balls
 def _jet(function: Any, count: int, *balls: Value) -> list[Value]:
     ctx.cap = count + 1
     series = SPECIAL[function].jet(*map(acb, balls[:-1]), acb_series([balls[-1], 1], prec=count + 1))  # type: ignore[misc]

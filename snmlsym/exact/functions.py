@@ -40,7 +40,6 @@ POSITIVE_WHERE: dict[type, Callable[..., list[sp.Expr]]] = {
     ),
     **dict.fromkeys((sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.acos, sp.acosh), lambda *args: []),
     sp.besseli: lambda order, z: [] if order == 0 else [z] if order.is_integer else [order + 1, z],
-    sp.polygamma: lambda order, z: [] if order == 1 else [sp.S.Zero],
     ZetaDerivative: lambda order, s, *start: [(-1) ** order],
     sp.polylog: lambda s, z: [z],
     sp.sin: lambda z: [z, sp.pi - z],

@@ -219,6 +219,8 @@ def _by_parts(expr: sp.Expr, region: Region, effort: int) -> Signs:
         return POSITIVE
     if kind is sp.besseli and expr.args[0].is_Integer:
         return sign(expr.args[1] ** abs(expr.args[0]), region, effort)
+    if kind is sp.polygamma and expr.args[0].is_Integer and _all_positive(expr.args, region):
+        return POSITIVE if expr.args[0].is_odd else NEGATIVE
     if kind in (sp.tan, sp.cot):
         return sign(sp.sin(expr.args[0]) * sp.cos(expr.args[0]), region, effort)
     if kind is sp.sin and _all_positive([sp.pi + expr.args[0], sp.pi - expr.args[0]], region):

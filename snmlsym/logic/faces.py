@@ -2,10 +2,24 @@
 
 import sympy as sp
 
-from snmlsym.exact import Plan, Variable, is_infinite, is_zero, iterated, positive, require, require_analytic
+from snmlsym.balls import CertifiedSum, RapidSum
+from snmlsym.exact import (
+    NONPOSITIVE,
+    Plan,
+    Region,
+    Variable,
+    is_infinite,
+    is_zero,
+    iterated,
+    normal,
+    positive,
+    require,
+    require_analytic,
+    sign,
+)
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.logic.structure import Stage, image, mean_symbols
-from snmlsym.model import Face, Form, Model, Vector, inside
+from snmlsym.model import Face, Form, Model, Vector, inside, unevaluated
 
 
 @rule("face", "model density form")
@@ -23,6 +37,7 @@ def face(
 
     On that face, the `estimate` for the other coordinate gives its statistic a mean m between the `ends`. By Jensen's
     inequality it beats every member, for a sample with that mean whose statistic `index` is beyond the face's own.
+    The `plans` give the mass and both means. Without the third, that mean is left as a sum or an integral.
     """
     symbols, (cell,) = mean_symbols(model, 2), model.supports
     box = image(model, form.natural, symbols, stages).only(symbols)
@@ -36,9 +51,31 @@ def face(
     means, region = model.known.plus(mean), model.known.plus(mean, *cell)
     require(positive(mean.hi - mean.lo, means), "there are no means")
     require(bool(inside([box.variable(m)], {m: require_analytic(estimate, means)}, means)), "the estimate is outside")
-    free, bound = form.statistic[1 - index], form.statistic[index]
+    free, limited, side = form.statistic[1 - index], form.statistic[index], 1 if hi == 0 else -1
     tilted = require_analytic(form.carrier * sp.exp(estimate * free), region)
-    weights = zip((1, free, bound), plans, strict=True)
-    mass, first, second = (iterated(weight * tilted, model.x, region, plan) for weight, plan in weights)
-    require(sp.oo not in (mass, first, second) and is_zero(first - m * mass, means), "the estimate has another mean")
-    return Face(index, 1 if hi == 0 else -1, mean, estimate * m - sp.log(mass), second / mass)
+    require(len(plans) in (2, 3), "there are two or three plans")
+    weights = zip((1, free, limited), plans, strict=False)
+    mass, first, *second = (iterated(weight * tilted, model.x, region, plan) for weight, plan in weights)
+    require(sp.oo not in (mass, first, *second) and is_zero(first - m * mass, means), "the estimate has another mean")
+    found = index, side, mean, estimate * m - sp.log(mass)
+    if second:
+        return Face(*found, second[0] / mass)
+    require(free == cell[0].symbol, "the other statistic is not the outcome")
+    bound = side * _radau(side * limited, cell[0], m, 1 / estimate.diff(m), means)
+    moment = unevaluated(limited * tilted, model.x, region).replace(CertifiedSum, RapidSum)
+    return Face(*found, moment / mass, bound)
+
+
+def _radau(f: sp.Expr, line: Variable, mean: sp.Expr, variance: sp.Expr, known: Region) -> sp.Expr:
+    """An upper bound on the mean of f, from two moments of the outcome.
+
+    With no positive third derivative, f is below the parabola that meets it at the lower end and touches it at another
+    point. For one such point, the mean of that parabola needs no slope.
+    """
+    x, lo = line[:2]
+    whole = known.plus(Variable(x, lo, sp.oo, (True, False)))
+    bend = normal(require_analytic(f, whole).diff(x, 3), whole)
+    require(not is_infinite(lo) and sign(bend, whole) <= NONPOSITIVE, "the third derivative may be positive")
+    node = normal(mean + variance / (mean - lo), known)
+    share = normal((mean - lo) / (node - lo), known)
+    return (1 - share) * f.xreplace({x: lo}) + share * f.xreplace({x: node})

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import sympy as sp
 
-from snmlsym.balls import Between, CertifiedIntegral, CertifiedSum
+from snmlsym.balls import Capped, CertifiedIntegral, CertifiedSum
 from snmlsym.errors import UnableError
 from snmlsym.exact import Plan, Region
 from snmlsym.exact.integrals import partly
@@ -21,9 +21,9 @@ def added(parts: Iterable[sp.Expr]) -> sp.Expr:
 
 def unevaluated(integrand: sp.Expr, symbols: Sequence[sp.Symbol], region: Region) -> sp.Expr:
     """The integral or sum over the variables' ranges, as a node that evaluates with proved bounds."""
-    everywhere = (part for part in sp.Mul.make_args(integrand) if isinstance(part, Between) and len(part.args) == 3)
-    if bounded := next(everywhere, None):
-        return Between(*(unevaluated(integrand.xreplace({bounded: part}), symbols, region) for part in bounded.args))
+    mixed = (part for part in sp.Mul.make_args(integrand) if part.is_Add and part.has(Capped))
+    if not region.only(symbols).dimension and (total := next(mixed, None)):  # far out, only the cap's term is dear
+        return sp.Add(*(unevaluated(integrand.xreplace({total: term}), symbols, region) for term in total.args))
     if region.only(symbols).dimension > 1:
         integrand = sp.Mul(*(sp.expand_power_exp(_with_modulus(part), False) for part in sp.Mul.make_args(integrand)))
     for symbol, lo, hi, _, integer in reversed(region.only(symbols)):

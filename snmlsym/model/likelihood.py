@@ -63,10 +63,13 @@ class Likelihood(Suprema):
         is_repeated = len(set(sample)) == 1 and self.conjugate is None
         if is_repeated and has_spike(self.model, self.form, sample[0], region):
             return sp.oo
-        carrier, total = self.summary(sample, region)
-        best = self.peak(total, sp.Integer(len(sample)), region, effort) if carrier != 0 else carrier
+        (carrier, total), n, shape = self.summary(sample, region), sp.Integer(len(sample)), self._parabola
+        if shape and carrier != 0 and (frequencies := shape.of_neighbours(sample, region)):
+            return frequencies
+        best = self.peak(total, n, region, effort) if carrier != 0 else carrier
         if self.information is not None:  # so the formula is a density
-            best = capped_maximum(best, self.model, self.form, total, sp.Integer(len(sample)), sample)
+            wide = shape and shape.when_wide(best, tuple(part / n for part in total), n, region)
+            best = wide or capped_maximum(best, self.model, self.form, total, n, sample)
         return best if best is sp.oo else carrier * best
 
     def normalizer(

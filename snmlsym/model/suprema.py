@@ -37,7 +37,9 @@ from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
 from snmlsym.model.compact import compact
 from snmlsym.model.critical import polynomial_supremum
+from snmlsym.model.faces import beside_face
 from snmlsym.model.modes import extreme_statistic
+from snmlsym.model.parabolas import Parabola, parabola
 from snmlsym.model.polytopes import Weights, fills_space, polytope_value
 from snmlsym.model.samples import Samples
 from snmlsym.model.slabs import Slab, slab_value, slabs, widened
@@ -45,7 +47,7 @@ from snmlsym.model.stationary import stationary_value
 from snmlsym.model.structure import Vector, tied_groups
 from snmlsym.model.tilts import Entire, entire, is_integrated, tilting
 from snmlsym.model.unimodal import at_peak
-from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, near_face, singular_ends
+from snmlsym.model.walls import bounded_at_kinks, bounded_near_walls, singular_ends
 
 _LENGTH = sp.Dummy("t", real=True)
 
@@ -117,7 +119,8 @@ class Suprema(Samples):
         if self.polytope and all(part.is_Rational for part in mean):
             return sp.exp(length * polytope_value(self.polytope, mean))
         if self.face is not None:
-            return near_face(self.face, lambda at: self._stationary(at, length, region), mean, length, region)
+            inner = partial(self._stationary, length=length, region=region)
+            return beside_face(self.model, self.form, self.face, inner, mean, length, region)
         if self.envelope and effort is Effort.ANALYTIC:
             lines, turns = self.envelope
             natural, cumulant = lines[bisect_left(turns, True, key=lambda turn: settled(mean[0] - turn, region) <= 0)]
@@ -244,6 +247,10 @@ class Suprema(Samples):
     def _entire(self) -> Entire | None:
         return entire(self.model, self.form, self.information)
 
+    @property
+    def _parabola(self) -> Parabola | None:
+        return parabola(self.model, self.form) if self.form and self.information else None
+
     @cached_property
     def slabs(self) -> list[Slab]:
         is_full = self.information and self.information.regular and len(self.model.spaces) == 1 < len(self.model.theta)
@@ -284,6 +291,8 @@ class Suprema(Samples):
     def _stationary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         assert self.form is not None
         require(self.information is not None and self.information.regular, "the likelihood could not be maximized")
+        if len(mean) > 1 and self._parabola:
+            return self._parabola.peak(mean, length)
         if len(mean) > 1 and (last := self._runaway(mean, region)):
             return self._supremum(sp.exp(length * self.form.exponent(mean, sp.S.One)), region, Effort.IMPLICIT, last)
         parts = sp.Add.make_args(stationary_value(self.model, self.form, self.means, mean, region))

@@ -1,16 +1,13 @@
-"""Ends and faces of a range at which the family stops being steep. The maximum has no known expansion there."""
+"""Ends of a range at which the family stops being steep. The maximum has no known expansion there."""
 
 from collections.abc import Callable
 
 import sympy as sp
 
 from snmlsym.balls import Between, Capped
-from snmlsym.exact import Region, is_analytic, remembered, require, settled, symbols_of
+from snmlsym.exact import is_analytic, remembered
 from snmlsym.model.model import Model
-from snmlsym.model.ranges import inside
-from snmlsym.model.structure import End, Face, Form, Means, Vector
-
-NEAR = sp.Rational(1, 32)  # the share of the edge within which only bounds are used; their gap falls as its cube
+from snmlsym.model.structure import End, Form, Means
 
 
 @remembered
@@ -58,17 +55,3 @@ def _chord(
     wall, there = (sp.exp(length * (end.natural * at - end.cumulant)) for at in (mean, inner))
     chord = (peak(inner) / there - 1) * (mean - end.mean) / (inner - end.mean)
     return wall, wall * chord, end.side * (mean - inner)
-
-
-def near_face(face: Face, peak: Callable[[Vector], sp.Expr], mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
-    """The maximum with two parameters. Near the face it lies below a chord too, along the limited statistic."""
-    own, other = mean[face.axis], mean[1 - face.axis]
-    require(bool(inside([face.mean], {face.mean.symbol: other}, region)), "the face has no estimate")
-    edge, best = (part.xreplace({face.mean.symbol: other}) for part in (face.edge, face.conjugate))
-    wall, inner = sp.exp(length * best), edge * (1 - face.side * settled(edge, region, strict=True) * NEAR)
-    if settled(face.side * (own - edge), region) >= 0:
-        return wall
-    if not symbols_of(own) or settled(face.side * (own - inner), region) <= 0:
-        return peak(mean)
-    there = peak((other, inner) if face.axis else (inner, other))
-    return Between(peak(mean), wall, wall + (there - wall) * (own - edge) / (inner - edge))

@@ -32,5 +32,5 @@ def faces(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
         for estimate in roots(mean - m, tilt, tilts):
             tilted, region = form.carrier * sp.exp(estimate * free), model.known.plus(Variable(m, *ends), *cell)
             plans = [find_plan(part * tilted, model.x, region, (free,)) for part in (1, free, form.statistic[index])]
-            for stages in inversions(model, form.natural, symbols) if all(plans) else ():
+            for stages in inversions(model, form.natural, symbols) if all(plans[:2]) else ():
                 yield "face", stages, index, ends, estimate, tuple(plan[0] for plan in plans if plan)

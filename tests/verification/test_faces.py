@@ -5,6 +5,7 @@ import sympy as sp
 from mpmath import MPContext
 
 from snmlsym import SNML, Bayes, Family, enclose, shtarkov, verify
+from snmlsym.balls import ErfcRatio, decimal
 from snmlsym.errors import CheckError
 from snmlsym.logic import replay
 from snmlsym.search.analysis import analysis
@@ -48,11 +49,32 @@ def test_a_normalizer_whose_estimate_stays_near_the_face():
     assert enclose(shtarkov(FAMILY, 4, [1, 1, 12]), 3).contains(0.000577931403)
 
 
+@pytest.mark.slow
 def test_a_normalizer_across_the_edge():
     edge = 10 + 2 * mp.sqrt(31)
     expected = mp.quad(lambda x: best(2, 5, 3, x), [0, 3, 7, edge, 60, mp.inf], method="gauss-legendre", maxdegree=3)
     value = shtarkov(FAMILY, 4, [2, 5, 3])
     assert float(enclose(value, 4)) == pytest.approx(float(expected), rel=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("start", [0, 100])
+def test_many_digits_across_the_edge(start):
+    """The value is mpmath's integral of `best`, on panels that close in on the edge."""
+    density = f"exp(-(x - m)^2/(2*s^2))*sqrt(2/pi)/(s*erfc(({start} - m)/(s*sqrt(2))))"
+    family = Family(density, {"x": f"({start}, oo)"}, {"m": "(-oo, oo)", "s": "(0, oo)"})
+    assert decimal(shtarkov(family, 4, [start + 1, start + 2, start + 4]), 22) == "0.01118923751557690143514"
+
+
+@pytest.mark.parametrize("c", ["1e-9", "0.02", "0.7", "300"])
+def test_the_ratio_of_erfc_has_the_derivatives_of_its_integral(c):
+    for k in range(4):
+        expected = mp.ff(-0.5, k) * mp.quad(
+            lambda t, k=k: t**k * (1 + mp.mpf(c) * t) ** (-0.5 - k) * mp.exp(-t), [0, 1e-3, 0.1, 1, 10, mp.inf]
+        )
+        assert float(ErfcRatio(k, sp.Rational(c) * sp.sqrt(1 + sp.Rational(1, 10**40)))) == pytest.approx(
+            float(expected), rel=1e-9
+        )
 
 
 @pytest.mark.slow
