@@ -241,6 +241,7 @@ FUNCTIONS: dict[Any, Any] = {
     sp.acosh: lambda z: log(z + power(z - ONE, HALF) * power(z + ONE, HALF)),
     sp.atanh: _atanh,
     sp.acoth: lambda z: _atanh(divide(ONE, z)),
+    sp.erfinv: lambda z: ball(z).erfinv() if isinstance(ball(z), arb) else NAN,
     sp.gamma: gamma,
     sp.factorial: lambda z, exponent=ONE: gamma(z + ONE, exponent),
     sp.beta: beta,

@@ -59,7 +59,7 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends], is_wary: bo
         thetas = [theta.mid() for theta, _ in places]
         return w, thetas, [slope for _, slope in places], jet(thetas)
 
-    here, reach, boost = visit(w), arb(1), 1
+    here, reach, boost, trust = visit(w), arb(1), 1, 1
     for _ in range(150):
         w, thetas, slopes, (height, gradient, hessian) = here
         if not all(ball(g).is_finite() for g in (height, *gradient)):
@@ -79,11 +79,12 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends], is_wary: bo
             boost = 2 * boost if length > 0.4 else 1
             factor = min(arb(max(boost // 4, 1)), (reach / length).mid())
             if is_wary:
-                factor = min(factor, (-dot(newton, gradient)).rsqrt().mid())
+                factor = min(factor, trust * (-dot(newton, gradient)).rsqrt().mid())
         if len(w) > 1 and all(ends == (None, None) for ends in box):  # a step in w would bend off a narrow ridge
             there = visit([(v.sinh() + factor * s * v.cosh()).asinh().mid() for v, s in zip(w, step, strict=True)])
         else:
             there = visit([(v + factor * s).mid() for v, s in zip(w, step, strict=True)])
+        trust = 2 * trust if is_wary and ball(there[3][0] - height) > -0.75 * factor * dot(newton, gradient) else 1
         if ball(there[3][0]).is_finite() and not ball(there[3][0]) < height:
             here, reach = there, 2 * reach if factor * length > reach / 2 else reach
         else:
@@ -96,7 +97,8 @@ def _climb(jet: Callable[[Vector], Jet], w: Vector, box: list[Ends], is_wary: bo
 class Climber:
     """Searches along a family of functions. Each starts where those at nearby places ended.
 
-    A wary one keeps each step within the unit ball of the Hessian, for functions that are dear far from their top.
+    A wary one keeps each step within the unit ball of the Hessian, unless the last steps found the function nearly
+    linear. It is for functions that are dear far from their top.
     """
 
     def __init__(self, is_wary: bool = False) -> None:

@@ -132,6 +132,8 @@ class _Real(_Enclosed, sp.Expr):
     def is_number(self) -> bool:
         return not self.free_symbols
 
+    is_comparable = is_number  # SymPy would enclose it to find out, even in a branch that is not taken
+
 
 class _Compared(_Real):
     """It stands in conditions, which SymPy evaluates. By symmetry it may be 0 there, and have no digits."""
@@ -439,7 +441,7 @@ class ErfcRatio(_Enclosed, sp.Function):
     They all stay bounded as c tends to 0. In terms of erfc, their formulas cancel ever more there.
 
     >>> ErfcRatio(0, sp.S.One / 4).evalf(10), (2 * sp.sqrt(sp.pi) * sp.exp(4) * sp.erfc(2)).evalf(10)
-    (0.9053540999, 0.9053540999)
+    (0.9053541000, 0.9053541000)
     """
 
     nargs = 2

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import sympy as sp
 
+from snmlsym.balls import Peak
 from snmlsym.errors import UnableError
 from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import SWITCHES, normal
@@ -197,8 +198,9 @@ def as_piecewise(pieces: list[tuple[Region, sp.Expr]], whole: Region, is_exact: 
                     parts.append(sp.Rel(symbol, end, "><"[upper] + "=" * (not is_open)))
         return sp.And(*parts)
 
-    def rank(piece: Region, value: sp.Expr) -> tuple[int, bool, bool]:
-        return -sum(variable.is_point and not is_exact for variable in piece), value is sp.nan, value == 0
+    def rank(piece: Region, value: sp.Expr) -> tuple[int, bool, bool, bool]:
+        is_open = any(map(symbols_of, value.atoms(Peak)))  # on a cut, a stationary point may have left its box
+        return -sum(variable.is_point and not is_exact for variable in piece), value is sp.nan, value == 0, is_open
 
     # SymPy would join neighbours with one value too, but in a normal form that takes exponential time.
     runs = groupby(

@@ -48,15 +48,17 @@ def disguise(model: Model) -> Disguise | None:
         return None
     plain, part = min(options, key=lambda option: size(option[0].density))
     with suppress(UnableError, InputError):
-        if size(plain.density) < size(shortest(density, region)) and (ledger := analysis(plain)).get("density"):
+        is_plainer = part == -model.x[0] or size(plain.density) < size(shortest(density, region))
+        if is_plainer and (ledger := analysis(plain)).get("density"):
             return Disguise(likelihood(ledger), sp.Lambda(model.x, part), *model.domains)
     return None
 
 
 def _restatements(model: Model, form: Form) -> Iterator[tuple[Model, sp.Expr]]:
     (x,), (region, density) = model.x, model.cells[0]
-    for part in (part for part in functions_of(x, sp.Tuple(*form.statistic)) if part.diff(x).has(x)):
-        part = -part if sign(part, region) == {-1} else part
+    bent = (part for part in functions_of(x, sp.Tuple(*form.statistic)) if part.diff(x).has(x))
+    mirror = [-x] if region[-1].lo is -sp.oo and region[-1].hi.is_finite else []  # convolutions start at a lower end
+    for part in (*(-part if sign(part, region) == {-1} else part for part in bent), *mirror):
         for (inverse, *ends), function, image in changes(density, region, part):
             if is_zero(inverse.xreplace({x: part}) - x, region):
                 support = ((x, sp.Interval.open(*ends)),)

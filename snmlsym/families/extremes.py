@@ -5,7 +5,7 @@ from itertools import compress, repeat
 
 import sympy as sp
 
-from snmlsym.exact import Region, Variable, normal, positive, require
+from snmlsym.exact import Region, Variable, limit, normal, positive, require, sign
 from snmlsym.exact.forms import SWITCHES
 from snmlsym.model import Likelihood, Point, fresh
 from snmlsym.model.integrators import added
@@ -17,7 +17,9 @@ from snmlsym.search.integration import closed
 def by_extremes(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, region: Region) -> sp.Expr:
     """The outcomes to come all lie between two points with a weight that is a power of the carrier's mass there."""
     model = found.model
-    require(len(model.x) == len(model.domains) == len(ranges(*model.support[0])) == 1, "the support is not one range")
+    if len(model.x) > 1:
+        return _by_nesting(found, sample, steps, region)
+    require(len(model.domains) == len(ranges(*model.support[0])) == 1, "the support is not one range")
     (x,), ((domain,),), (declared,) = model.x, model.domains, ranges(*model.support[0])
     space, whole = model.spaces[-1].only(model.theta), hull(model.spaces).plus(declared.opened())
     carrier = model.density.xreplace(space.sample(repeat(sp.S.One)))
@@ -50,3 +52,27 @@ def by_extremes(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, regi
             )
         parts.append(closed(weight * best, symbols, piece))
     return added(parts)
+
+
+def _by_nesting(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, region: Region) -> sp.Expr:
+    """With a density h(x) / Z on supports that grow, the estimate is the least one that holds the sample.
+
+    That of k outcomes has the weight d(Z**k), which leaves the integral of k Z**-m d(log Z) after m outcomes.
+    """
+    model, lines = found.model, [ranges(*entry) for entry in found.model.support]
+    require(len(model.theta) == len(model.spaces) == 1 == max(map(len, lines)), "the support is not one range")
+    space, outcome = model.space, [line.opened() for (line,) in lines]
+    (theta,), whole = model.theta, space.plus(*outcome)
+    require(not any(v.has_mass for v in (space[-1], *outcome)) and not model.atoms, "there are masses")
+    slopes = (sign(normal(reach.diff(theta), whole), whole) for line in outcome for reach in (-line.lo, line.hi))
+    growth = frozenset().union(*slopes) - {0}
+    carrier = model.density.xreplace(space.only(model.theta).sample(repeat(sp.S.One)))
+    scale = normal(model.density / carrier, whole)  # a multiple of 1 / Z
+    require(len(growth) == 1 and not scale.has(*model.x, *SWITCHES), "the shape changes")
+    narrowest, widest = (limit(scale, theta, (growth == {1}) == is_wide, space) for is_wide in (False, True))
+    if not sample:
+        return sp.oo if narrowest is sp.oo or widest == 0 else 1 + steps * normal(sp.log(narrowest / widest), region)
+    if (best := found.maximum(sample, region)) in (0, sp.oo):
+        return best
+    last = sp.Mul(*(widest * carrier.xreplace(dict(zip(model.x, x, strict=True))) for x in sample))
+    return best + steps * (best - last) / len(sample)

@@ -62,8 +62,7 @@ def declare(
     model = _with_indices(replace(model, atoms=_atoms({} if atoms is None else atoms, model)))
     _check_roles(model)
     formula = model.density.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, model.support), z))
-    declared = _hull(model).without(*dict(model.atoms))
-    model = _with_exclusions(replace(model, density=defined(formula, declared)))
+    model = _with_exclusions(replace(model, density=defined(formula, _with_atoms(_hull(model), model))))
     used = [*own.values(), *(density.free_symbols if isinstance(density, sp.Basic) else ())]
     _check_assumptions(model, used)
     model = with_open_normalizer(with_closed_forms(model, integrate), integrate)
@@ -87,6 +86,14 @@ def _hull(model: Model) -> Region:
     """The ranges of the symbols whose sets are one range each. The others count as any real number."""
     sets = (ranges(*declared, model.known) for declared in (*model.constants, *model.parameters, *model.support))
     return Region(parts[0] for parts in sets if len(parts) == 1)
+
+
+def _with_atoms(hull: Region, model: Model) -> Region:
+    """Without the ranges that lack one of their outcome's atoms."""
+    for x, points in model.atoms:
+        if not all(inside([hull.variable(x)], {x: point}, model.known) for point in points):
+            hull = hull.without(x)
+    return hull
 
 
 def _bessel_order(order: sp.Expr, support: Declarations) -> sp.Expr:

@@ -86,6 +86,11 @@ def _ties(exponent: sp.Expr, theta: Vector) -> bool:
     return len(tied_groups(theta, sp.Add.make_args(sp.expand_mul(exponent)))) < len(theta)
 
 
+def _is_quadratic(exponent: sp.Expr, theta: sp.Symbol) -> bool:
+    """Such a parameter's estimate is rational in the others, so it is best found first."""
+    return bool(exponent.is_polynomial(theta)) and exponent.diff(theta, 2) != 0 == exponent.diff(theta, 3)
+
+
 class Suprema(Samples):
     """Suprema over the parameters."""
 
@@ -181,8 +186,10 @@ class Suprema(Samples):
                 by_faces = sp.exp(length * slab_value(self.model, self.form, self.slabs, mean, region))
                 if not by_faces.has(AtPeak) and _ties(self.form.exponent(mean, sp.S.One), self.model.theta):
                     return by_faces
+        exponent = self.form.exponent(total, length)
+        last = last or next((theta for theta in self.model.theta[::-1] if _is_quadratic(exponent, theta)), None)
         try:
-            return self._supremum(sp.exp(self.form.exponent(total, length)), region, effort, last)
+            return self._supremum(sp.exp(exponent), region, effort, last)
         except UnableError as obstacle:
             may_cut = isinstance(obstacle, Unsettled) and not obstacle.expr.has(*self.model.theta)
             if by_faces is None or (may_cut and self.model.is_lattice):

@@ -71,7 +71,9 @@ def _is_hindrance(declared: Model, renamed: Model) -> bool:
 
 def _trade(model: Model) -> Ledger | None:
     """Some targets show only after a first trade. They are then traded for from the start."""
-    first = next(traded(Ledger.about(model), _targets(model)), None)
+    first = next(traded(Ledger.about(model), targets := _targets(model)), None)
+    if first is None and targets and model.supports:  # the form may mix the statistics, and so the natural parameters
+        first = next(traded(Ledger.about(model), _walls(model)), None)
     if first is None or not any(target.is_Add for target in _walls(first.get("model"))):
         return first
     walls = sp.Tuple(*_walls(first.get("model")))

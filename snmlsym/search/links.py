@@ -14,17 +14,25 @@ MOST_LINKS = 3  # that are tried for one parameter
 
 
 def unlinked(ledger: Ledger) -> Ledger:
-    """A lone parameter with a formula for its estimate stays, so that the derivation is in the user's terms.
+    """A lone parameter with a plain formula for its estimate stays, so that the derivation is in the user's terms.
 
     So do those that bound one another. Only one of them could be traded, which would bend the wall between them.
     """
     model = ledger.get("model")
     bounds = ((v.symbol, *v.outer) for space in model.spaces for v in space if v.outer & set(model.theta))
     tied = {symbol for group in bounds for symbol in group}
-    if len(model.theta) > 1 or not is_full(basics(model)) or analysis(model).get("conjugate") is None:
+    if len(model.theta) > 1 or not is_full(basics(model)) or not _is_readable(analysis(model).get("conjugate")):
         for theta in (theta for theta in model.theta if theta not in tied):
             ledger = shortened(ledger, theta, [*dict.fromkeys((*_natural(model), *_inner(theta, model)))])
     return ledger
+
+
+def _is_readable(conjugate: sp.Expr | None) -> bool:
+    """Sums of roots under a logarithm are mostly those of an inverted link, and cancel unseen."""
+    if conjugate is None:
+        return False
+    sums = sp.Tuple(*(part.args[0] for part in conjugate.atoms(sp.log) if part.args[0].is_Add))
+    return not any(power.exp is sp.S.Half and power.free_symbols for power in sums.atoms(sp.Pow))
 
 
 def _inner(theta: sp.Symbol, model: Model) -> list[sp.Expr]:

@@ -61,3 +61,8 @@ def test_a_definition_is_not_used_where_it_fails():
 def test_verdicts(family, status, tmp_path):
     verify(family).write_certificate(tmp_path / "proof.json")
     assert {verdict.status for verdict in check(tmp_path / "proof.json").values()} == {status}
+
+
+def test_a_series_beside_an_atom(initials):
+    density = "Piecewise((exp(-t), x = 0), (exp(-t - x/t)*hyp0f1(2, x), True))"
+    assert initials(verify(Family(density, {"x": "[0, oo)"}, {"t": P}, atoms={"x": [0]}))) == "pppppp"

@@ -6,7 +6,8 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import NML, SNML, Family, shtarkov, verify
+from snmlsym import NML, SNML, Family, enclose, shtarkov, verify
+from snmlsym.balls import Peak
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, is_zero, limit, roots
 from snmlsym.exact.functions import with_gammas_related
@@ -136,3 +137,40 @@ def test_a_root_in_a_power_of_ten():
 def test_a_gamma_function_at_infinity_is_related_to_none():
     value = sp.gamma(sp.zoo, evaluate=False) + sp.gamma(sp.Symbol("t"))
     assert with_gammas_related(value).has(sp.gamma(sp.Symbol("t")))
+
+
+@pytest.mark.parametrize("rate", ["1 - t^2", "sqrt(1 - t^2)"])
+def test_a_link_whose_inverse_has_a_root(rate):
+    linked = Family(f"({rate})*exp(-x*({rate}))", {"x": P}, {"t": U})
+    assert shtarkov(linked, 4, [2]) == shtarkov(Family("t*exp(-t*x)", {"x": P}, {"t": U}), 4, [2])
+
+
+@pytest.mark.parametrize(
+    ("density", "support"),
+    [
+        ("exp(-x/(a + b) - y/(a - b))/(a^2 - b^2)", P),
+        ("exp(-x^2/(2*(a + b)) - y^2/(2*(a - b)))/(2*pi*sqrt(a^2 - b^2))", R),
+    ],
+)
+def test_scales_by_their_mean_and_half_their_difference(initials, density, support):
+    family = Family(density, dict.fromkeys("xy", support), {"a": P, "b": R}, where="-a < b < a")
+    assert initials(verify(family)) == "pppppp"
+
+
+def test_a_gaussian_by_its_mean_and_coefficient_of_variation():
+    by_ratio = Family("exp(-(x - a)^2/(2*a^2*b^2))/(a*b*sqrt(2*pi))", {"x": R}, {"a": P, "b": P})
+    best = sp.sqrt(2 * sp.pi * sp.E) ** -3
+    x = sp.Symbol("x")
+    value = by_ratio.max_likelihood([1, 2, x])
+    assert not value.has(Peak)
+    assert float(value.subs(x, 6)) == pytest.approx(float(best * sp.Rational(14, 3) ** -1.5))
+    assert float(value.subs(x, -5)) == pytest.approx(float(best * 10**-1.5))
+
+
+def test_a_probit_outcome_has_digits():
+    density = "exp(erfinv(2*x - 1)^2 - (erfinv(2*x - 1) - erfinv(2*t - 1))^2)"
+    first, second = mpmath.erfinv(-0.5), mpmath.erfinv(0.2)
+    expected = mpmath.exp(second**2 - (first - second) ** 2 / 2) / mpmath.sqrt(2)
+    assert float(enclose(SNML(Family(density, {"x": U}, {"t": U})).prob([0.6], [0.25]))) == pytest.approx(
+        float(expected)
+    )

@@ -125,3 +125,9 @@ def test_a_prefix_at_the_edge_of_the_support_diverges(steps):
     """M of 1 and x is then like 1 / (x - 1)²."""
     family = Family("exp(-t*x)/(x^3*expint(3, t))", {"x": "[1, oo)"}, {"t": "(0, oo)"})
     assert shtarkov(family, 1 + steps, [1]) is sp.oo
+
+
+@pytest.mark.slow
+def test_a_mirrored_outcome_has_the_same_normalizer():
+    mirrored = Family("exp(t*x)/((-x)^3*expint(3, t))", {"x": "(-oo, -1)"}, {"t": "(0, oo)"})
+    assert enclose(shtarkov(mirrored, 3, [-R(3, 2)]), 12).overlaps(enclose(shtarkov(PARETO, 3, [R(3, 2)]), 12))

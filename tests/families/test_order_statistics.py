@@ -120,3 +120,14 @@ def test_an_extreme_quantile_is_refuted(level):
     loss = f"Max({level}*(x - t), (1 - {level})*(t - x))"
     report = verify(Family(f"{level}*(1 - {level})*exp(-{loss})", {"x": LINE}, {"t": LINE}), timeout=None)
     assert {report[statement].status for statement in "abdef"} == {"refuted"}
+
+
+def test_nested_supports_of_a_vector():
+    """The larger coordinate in a square has the density 2z / t², and given it the point has one of 1 / 2z."""
+    square = Family("1/t^2", {"x": "(0, t)", "y": "(0, t)"}, {"t": "[1, 4]"})
+    triangle = Family("2*t^2", {"x": "(0, 1/t)", "y": "(0, x)"}, {"t": "[1/4, 1]"})
+    larger = Family("2*z/t^2", {"z": "(0, t)"}, {"t": "[1, 4]"})
+    assert sp.expand_log(shtarkov(square, 6) - shtarkov(larger, 6), factor=True) == 0
+    for z in R(1, 2), 2:
+        assert shtarkov(square, 6, [(R(1, 3), z)]) == shtarkov(larger, 6, [z]) / (2 * z)
+        assert shtarkov(triangle, 6, [(z, R(1, 3))]) == shtarkov(larger, 6, [z]) / z

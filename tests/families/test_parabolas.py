@@ -7,7 +7,7 @@ import pytest
 import sympy as sp
 
 from snmlsym import SNML, Family, shtarkov
-from snmlsym.balls import decimal
+from snmlsym.balls import Capped, decimal
 from snmlsym.errors import CheckError
 from snmlsym.logic import replay
 from snmlsym.search.analysis import analysis
@@ -42,6 +42,17 @@ def test_neighbouring_counts_get_their_frequencies(family):
     assert family.max_likelihood([3, 3]) == 1
     assert family.max_likelihood([4, 3, 3]) == sp.Rational(4, 27)
     assert float(family.max_likelihood([5, 3, 3])) < 4 / 27
+
+
+@pytest.mark.parametrize("family", [CENTRED, GAUSSIAN])
+def test_a_wide_discrete_gaussian_is_within_its_cap_of_the_continuous_one(family):
+    for node in shtarkov(family, 3, [0, 1]).atoms(Capped):
+        if node.args[0].has(sp.pi):
+            for count in -2, 3, 4:
+                difference, cap = (float(part.subs(*node.free_symbols, count)) for part in node.args)
+                assert 0 < difference < cap < 1e-7
+            return
+    pytest.fail("the tail has no such cap")
 
 
 def test_a_bounded_dispersion_does_not_reach_the_frequencies():

@@ -94,3 +94,10 @@ def test_corners_among_many_symbols():
     four = Family("1/t", {"x": "[0, t]"}, {"t": "[1, 2]"}).max_likelihood(u)
     assert four.subs(dict(zip(u, (1, 1, 2, 2), strict=True))) is sp.nan
     assert four.subs(dict(zip(u, (0.5, 0.25, 1.5, 2), strict=True))) == sp.Rational(1, 16)
+
+
+def test_a_cut_goes_to_the_wall_and_not_to_the_stationary_point():
+    family, third = Family("t*exp(-t*x)/(1 - exp(-t))", {x: U}, {"t": P}), sp.Rational(1, 3)
+    best = family.max_likelihood([third, y])
+    for place in 2 * third, sp.Rational(9, 10):  # the estimate is the uniform distribution
+        assert best.subs(y, place) == best.xreplace({y: place}) == 1
