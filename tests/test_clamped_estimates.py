@@ -45,6 +45,14 @@ ROWS = {
     "gamma of mean 3 or less": (GAMMA.replace("b", "(a/m)"), PLUS, {"m": "(0,3]", "a": PLUS}, [1, 2, 4], 3, 0.17557879),
     "von Mises": (VON_MISES, "(-pi,pi)", {"m": "(-pi,pi)", "k": "(0,5]"}, [0, 1], 2, 0.06809553),
     "Pareto with a mean": ("a*k^a/x^(a+1)", "[k,oo)", {"k": PLUS, "a": "(1,oo)"}, [1, 2], 3, 0.037794355),
+    "double Pareto with a mean": (
+        "a*b/(a+b)*Piecewise((x^(b-1),x<1),(x^(-a-1),True))",
+        PLUS,
+        {"a": "[1,oo)", "b": PLUS},
+        [2, 0.5],
+        3,
+        0.0442718282,
+    ),
     "hurdle": (*HURDLE, [0, 1, 3], 2, 0.10741065),
     "hurdle, on the boundary": (*HURDLE, [0, 1], 2, 0.05206943),
 }

@@ -2,39 +2,34 @@
 
 from . import carriers, contours, drifts, gumbel, joint, mixtures, peaks, rapid, spheres, tilts  # noqa: F401  (they add rules)
 from .enclosure import compare, decimal, enclose, in_floats, sign_on_box
-from .nodes import (
-    AtPeak,
+from .named import (
+    CountConvolution,
+    DensityConvolution,
+    ErfcRatio,
+    GumbelConvolution,
+    LowerGamma,
+    UpperGamma,
+    ZetaDerivative,
+    with_zeta_derivatives,
+)
+from .nodes import AtPeak, CertifiedIntegral, CertifiedSum, Peak, RapidSum, certified, has_nested_ranges, spelled_out
+from .parts import highest_power
+from .ranges import diverges, is_dear
+from .vouched import (
     BetaNormalizer,
     Between,
     Capped,
-    CertifiedIntegral,
-    CertifiedSum,
-    CountConvolution,
-    DensityConvolution,
     Drift,
-    ErfcRatio,
     FourierNormalizer,
-    GumbelConvolution,
     JointTransform,
     LogTransform,
-    LowerGamma,
     Normalizer,
-    Peak,
-    RapidSum,
     SmoothDrift,
     SphereNormalizer,
     TiltedMarginal,
     TiltedNormalizer,
     Twice,
-    UpperGamma,
-    ZetaDerivative,
-    certified,
-    has_nested_ranges,
-    spelled_out,
-    with_zeta_derivatives,
 )
-from .parts import highest_power
-from .ranges import diverges, is_dear
 from .working import precision
 
 __all__ = [

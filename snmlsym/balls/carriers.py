@@ -9,7 +9,7 @@ from flint import acb_poly, arb, arb_poly, ctx, fmpq
 
 from ..errors import UnableError
 from .discs import Disc, size
-from .nodes import CountConvolution, DensityConvolution
+from .named import CountConvolution, DensityConvolution
 from .programs import RULES, Point, evaluate
 from .quadrature import GUARD, magnitude
 from .series import Series

@@ -15,13 +15,14 @@ from ..errors import UnableError
 from .betas import Beta, expected
 from .curves import number
 from .mixtures import INEXACT, filled_in
-from .nodes import BetaNormalizer, Normalizer, Peak
+from .nodes import Peak
 from .objectives import Objective
 from .programs import RULES, Point, constant, evaluate, formula, rational
 from .quadrature import GUARD, magnitude
 from .rules import Panel
 from .tangents import Tangent, tangents
 from .values import NAN, UNIT, ZERO, Value, ball, spread
+from .vouched import BetaNormalizer, Normalizer
 from .working import precision
 
 _MEAN = sp.Dummy("mean", real=True)

@@ -15,12 +15,13 @@ from flint import acb, arb, ctx
 from ..errors import UnableError
 from .curves import Curve, Member, number
 from .mixtures import FEW_BITS, INEXACT, filled_in, is_mixed
-from .nodes import CountConvolution, DensityConvolution, FourierNormalizer, GumbelConvolution, Normalizer
+from .named import CountConvolution, DensityConvolution, GumbelConvolution
 from .programs import RULES, Point, evaluate
 from .quadrature import GUARD, magnitude, octaves
 from .tangents import Tangent, tangents
 from .transforms import Tilted, Transform
 from .values import UNIT, Value, ball
+from .vouched import FourierNormalizer, Normalizer
 from .walls import LatticeWall, Wall
 from .waves import SERVED, Closure, Piece
 from .working import precision

@@ -14,7 +14,6 @@ from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from ..errors import UnableError
 from .discs import Disc, bound_of, centre_of
-from .nodes import LogTransform
 from .pieces import inside
 from .programs import RULES, Point, evaluate, symbols_of
 from .quadrature import FIRST_TAIL, Part, Quadrature, attempt
@@ -23,6 +22,7 @@ from .rules import Panel
 from .series import Series
 from .tables import X
 from .values import NAN, ONE, ZERO, Value, ball, exp, log, power, spread
+from .vouched import LogTransform
 from .working import precision
 
 ACCURACY = 64  # the least bits of a cell

@@ -14,10 +14,10 @@ from flint import arb, arb_mat, ctx
 
 from ..errors import UnableError
 from .newton import dot
-from .nodes import Drift, SmoothDrift
 from .programs import RULES, Point, constant, evaluate
 from .quadrature import GUARD
 from .values import Value, ball
+from .vouched import Drift, SmoothDrift
 from .working import precision
 
 ORDER = 5

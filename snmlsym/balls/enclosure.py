@@ -12,11 +12,13 @@ from flint import arb, fmpq, fmpz
 
 from ..errors import InputError, LimitError, SnmlsymError, UnableError
 from .functions import FUNCTIONS
-from .nodes import DensityConvolution, LogTransform, Peak, spelled_out
+from .named import DensityConvolution
+from .nodes import Peak, spelled_out
 from .programs import constant, evaluate, formula, normal, rational
 from .quadrature import GUARD
 from .ranges import is_dear
 from .values import Value, ball, sign
+from .vouched import LogTransform
 from .working import precision
 
 _COSTLY = sp.Sum, sp.Integral, sp.Product, Peak

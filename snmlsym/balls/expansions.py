@@ -9,7 +9,7 @@ import sympy as sp
 from flint import acb, acb_series, arb, ctx, fmpq
 
 from .functions import gamma
-from .nodes import ZetaDerivative
+from .named import ZetaDerivative
 from .programs import constant, formula
 from .special import special, taylor_coefficients
 from .values import HALF, NAN, ONE, UNIT, ZERO, Value, ball, exp, is_integer, is_zero, log, power, sign, spread

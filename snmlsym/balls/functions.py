@@ -9,7 +9,8 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
-from .nodes import Largest, Least, LowerGamma, UpperGamma, ZetaDerivative
+from .named import LowerGamma, UpperGamma, ZetaDerivative
+from .nodes import Largest, Least
 from .special import SPECIAL, special
 from .values import (
     EXACT_BITS,

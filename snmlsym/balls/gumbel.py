@@ -8,7 +8,7 @@ from flint import acb, acb_poly, arb, arb_poly, arb_series, ctx, fmpq
 
 from ..errors import InputError, UnableError
 from .functions import FUNCTIONS
-from .nodes import GumbelConvolution
+from .named import GumbelConvolution
 from .series import Series
 from .values import HALF, NAN, ONE, UNIT, ZERO, Model, Value, ball, exp, is_integer, is_wide, sign, spread
 from .working import precision

@@ -14,12 +14,12 @@ from flint import acb, acb_mat, acb_poly, arb, arb_mat, ctx, fmpq
 from ..errors import UnableError
 from .discs import Disc, bound_of, centre_of
 from .newton import Vector, dot
-from .nodes import JointTransform, Twice
 from .programs import RULES, Point, evaluate, symbols_of
 from .quadrature import GUARD, attempt, magnitude
 from .rules import Panel
 from .series import Series
 from .values import NAN, ONE, ZERO, Value, ball, exp, is_wide, log, power, spread
+from .vouched import JointTransform, Twice
 
 FEW_BITS = 40  # on discs and wide balls, which only bound an integrand
 MOST_PANELS, STEEPEST = 400, 2**30

@@ -19,10 +19,11 @@ from ..errors import InputError, UnableError
 from .curves import Curve, Member, number
 from .discs import Disc
 from .fits import Terms, fit
-from .nodes import Normalizer, Peak, has_nested_ranges
+from .nodes import Peak, has_nested_ranges
 from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
 from .quadrature import GUARD, magnitude
 from .values import NAN, ZERO, Value, sign, spread
+from .vouched import Normalizer
 from .working import precision
 
 FEW_BITS, MOST_BITS = 28, 112

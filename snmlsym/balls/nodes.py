@@ -1,6 +1,5 @@
 """SymPy nodes whose numerical value comes from `enclose`."""
 
-from collections import Counter
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import sympy as sp
 from flint import arb
 from mpmath.libmp import from_man_exp, prec_to_dps
-from sympy.printing.precedence import PRECEDENCE
 
 from ..errors import UnableError
 from ..text.abridged import Abridged
@@ -25,7 +23,7 @@ def _enclosures(node: sp.Expr) -> list[arb]:
     return []
 
 
-class _Enclosed:
+class Enclosed:
     """Makes `float`, `evalf` and `N` certified. SymPy's own table of methods goes by exact class, so it skips these."""
 
     def _eval_evalf(self: Any, prec: int) -> sp.Float | None:
@@ -43,7 +41,7 @@ class _Enclosed:
         return sp.Float._new(from_man_exp(int(mantissa), int(exponent), prec, "n"), prec)
 
 
-class _Unevaluated(_Enclosed):
+class _Unevaluated(Enclosed):
     """Keeps SymPy from seeking a closed form: that may not end, may be wrong, and may leave an uncertified node."""
 
     def __new__(cls: Any, function: Any, *limits: Any) -> Any:
@@ -124,7 +122,7 @@ def certified(expr: sp.Expr) -> sp.Expr:
     return expr.replace(lambda node: type(node) in twins, lambda node: twins[type(node)](*node.args))
 
 
-class _Real(_Enclosed, sp.Expr):
+class Real(Enclosed, sp.Expr):
     is_commutative = True
     is_real = True
 
@@ -135,7 +133,7 @@ class _Real(_Enclosed, sp.Expr):
     is_comparable = is_number  # SymPy would enclose it to find out, even in a branch that is not taken
 
 
-class _Compared(_Real):
+class Compared(Real):
     """It stands in conditions, which SymPy evaluates. By symmetry it may be 0 there, and have no digits."""
 
     def _eval_evalf(self, prec: int) -> sp.Float | None:
@@ -153,7 +151,7 @@ def spelled_out(expr: sp.Expr) -> sp.Expr:
     return expr.xreplace({node: node.definition for node in expr.atoms(Abridged)})
 
 
-class Peak(_Real):
+class Peak(Real):
     """The value of f at a stationary point inside an open box: `Peak(f, (theta, low, high), ...)`.
 
     Whoever builds it vouches that every stationary point is the global maximum, so it prints as a supremum.
@@ -200,7 +198,7 @@ class Peak(_Real):
         return rf"\left[\sup_{{{box}}} {printer._print(self.function)}\right]"
 
 
-class AtPeak(_Compared, Peak):
+class AtPeak(Compared, Peak):
     """The value of g where a `Peak` lies: `AtPeak(g, f, (theta, low, high), ...)`.
 
     >>> p = sp.Symbol("p")
@@ -235,268 +233,6 @@ class AtPeak(_Compared, Peak):
 
     def _latex(self, printer: Any) -> str:
         return rf"\left({printer._print(self.args[0])} \text{{ at }} {printer._print(self.peak)}\right)"
-
-
-class _Vouched(_Enclosed):
-    """Its first argument, with facts about it that are not shown."""
-
-    args: tuple[sp.Basic, ...]
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"({printer._print(self.args[0])})"
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = rf"\left({printer._print(self.args[0])}\right)"
-        return text if exp is None else f"{text}^{{{exp}}}"
-
-
-class Capped(_Vouched, sp.Function):
-    """`Capped(f, g)` is f. Whoever builds it vouches that 0 <= f <= g, which bounds f where it is out of reach."""
-
-    nargs = 2
-
-
-class Twice(_Vouched, sp.Function):
-    """`Twice(f, g)` is f, which its builder vouches to be g wherever g has a value. That is the quicker to evaluate."""
-
-    nargs = 2
-
-
-class Between(_Vouched, sp.Function):
-    """`Between(f, low, high, margin)` is f.
-
-    Whoever builds it vouches for the bounds where the margin is positive. They stand in on real balls on which f
-    has no value.
-    """
-
-    nargs = 4
-
-
-class Normalizer(_Vouched, _Real):
-    """`Normalizer(value, carrier, (Lambda(θ, (η, A, extra, outflow)), ends, hull, total, given, length))` is the value.
-
-    Whoever builds it vouches that this is the largest likelihood of `length` outcomes, integrated over all but the
-    first `given`, which have that carrier and total statistic. The family is exponential, with θ between the ends, a
-    monotone η and the statistic within the hull. Integrating a member's likelihood leaves that of the prefix times
-    exp(extra). Beyond the prefix's estimate, the outward part of its slope integrates to at most `outflow`.
-    """
-
-
-class FourierNormalizer(Normalizer):
-    """The same with no extra, maybe with no prefix, and with the datum `(Lambda(η, exp(A)), ends, cells, lattice)`.
-
-    The ends are `(θ, η, is_wall)` in the order of η. At a wall the estimate of every sample beyond it stays. The cells
-    are `(Lambda(x, (h, T)), low, high)`, on intervals and points that make up the support; or there are none.
-    A lattice `(origin, span)` holds the sum of every whole sample; or it is empty.
-    """
-
-
-class TiltedNormalizer(Normalizer):
-    """The same with the data `((Lambda(x, (h, T)), low, high, top), ends, total, given, length)`.
-
-    The family is h exp(ηT - A) from low to high, with a positive h, for η between the `ends`. A is finite for all η
-    below `top`, which is oo, or else 0 with the ends -oo and 0.
-    """
-
-
-class TiltedMarginal(Normalizer):
-    """With such data, the value is vouched to be Jeffreys' marginal of the first `given` outcomes instead."""
-
-
-class BetaNormalizer(Normalizer):
-    """The same with the data `(alpha, beta, ends, total, given, length)`, and `carrier` as a plain factor.
-
-    The family is exp(ηu) over its mean under a beta distribution, against that distribution, for η between the `ends`.
-    """
-
-
-class SphereNormalizer(Normalizer):
-    """The same with the data `(dimension, square, given, length)`, where the prefix's sum has that squared length.
-
-    The family is exp(η · u) over its mean under the uniform distribution on the unit sphere, for all vectors η.
-    """
-
-
-class _Written(_Compared):
-    """It prints as the integrals that it stands for."""
-
-    written: sp.Expr
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"({printer._print(self.written)})"
-
-    def _latex(self, printer: Any) -> str:
-        return rf"\left({printer._print(self.written)}\right)"
-
-
-class LogTransform(_Written):
-    """`LogTransform(k, η, (Lambda(x, (h, T)), low, high, oo))` is the k-th derivative of log ∫ h exp(ηT) dx, for k < 3.
-
-    Whoever builds it vouches that h is positive and integrable between the ends, and T bounded.
-    """
-
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        order, natural, family = self.args
-        if order == 2 or family.has(symbol):
-            return sp.Derivative(self, symbol, evaluate=False)
-        return self.func(order + 1, natural, family) * natural.diff(symbol)
-
-    @property
-    def written(self) -> sp.Expr:
-        order, natural, (curve, low, high, _) = self.args
-        (carrier, statistic), limits = curve.expr, (*curve.variables, low, high)
-        mass, *moments = (sp.Integral(carrier * statistic**k * sp.exp(natural * statistic), limits) for k in range(3))
-        return (sp.log(mass, evaluate=False), moments[0] / mass, moments[1] / mass - (moments[0] / mass) ** 2)[order]
-
-
-class JointTransform(_Written):
-    """`JointTransform(key, η, (Lambda(x, (h, *T)), low, high))` is log ∫ h exp(η · T) dx, differentiated by the at most
-    two entries of η whose places the key lists in order.
-    """
-
-    def __new__(cls, *parts: Any) -> "JointTransform":
-        return super().__new__(cls, *(sp.Tuple(*part) for part in parts))
-
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        key, naturals, family = self.args
-        if len(key) == 2 or family.has(symbol):
-            return sp.Derivative(self, symbol, evaluate=False)
-        return sum(
-            self.func(sorted((*key, k)), naturals, family) * part.diff(symbol) for k, part in enumerate(naturals)
-        )
-
-    @property
-    def written(self) -> sp.Expr:
-        key, naturals, (curve, low, high) = self.args
-        carrier, *statistics = curve.expr
-        tilted = carrier * sp.exp(sp.Add(*map(sp.Mul, naturals, statistics)))
-
-        def moment(*places: int) -> sp.Expr:
-            return sp.Integral(tilted * sp.Mul(*(statistics[k] for k in places)), (*curve.variables, low, high))
-
-        if not key:
-            return sp.log(moment(), evaluate=False)
-        return moment(*key) / moment() - (moment(key[0]) * moment(key[1]) / moment() ** 2 if key[1:] else 0)
-
-
-class Drift(_Real):
-    """`Drift(statistic, Lambda(θ, (A, *η)), parameter, reach)` is ∇c · (statistic - mean), for the c of `drifts.py`.
-
-    Whoever builds it vouches that A is the cumulant of an exponential family within `reach` of the parameter.
-    """
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"drift({printer.stringify(self.args[0], ', ')})"
-
-    def _latex(self, printer: Any) -> str:
-        return rf"\operatorname{{drift}}\left({', '.join(map(printer._print, self.args[0]))}\right)"
-
-
-class SmoothDrift(Drift):
-    """`SmoothDrift(outcome, value)` is the value. It is enclosed as one, since a part that is 0 has no digits."""
-
-
-class _Convolution(_Enclosed, sp.Function):
-    def _sympystr(self, printer: Any) -> str:
-        factors = (f"*[{printer._print(f)}]*{count}" for f, count in Counter(self.args[:-1]).items())
-        return f"{type(self).__name__}({', '.join(factors)}, {printer._print(self.args[-1])})"
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        factors = [f"{printer._print(f)}^{{*{count}}}" for f, count in Counter(self.args[:-1]).items()]
-        total = printer._print(self.args[-1])
-        text = rf"\left({' * '.join(factors)}\right)\left({total}\right)"
-        return text if exp is None else f"{text}^{{{exp}}}"
-
-
-class CountConvolution(_Convolution):
-    """`CountConvolution(f, g, ..., s)` is the sum of f(i) g(j) ... over the counts from 0 on that add up to s.
-
-    >>> j = sp.Symbol("j")
-    >>> CountConvolution(sp.Lambda(j, j + 1), sp.Lambda(j, j + 1), 3).evalf(5)
-    20.000
-    """
-
-
-class DensityConvolution(_Convolution):
-    """The same for functions that are analytic from 0 on, with an integral in place of the sum."""
-
-
-class GumbelConvolution(_Enclosed, sp.Function):
-    """`GumbelConvolution(k, s)` is the convolution of k copies of exp(-exp(s)), a Meijer function of exp(s).
-
-    >>> GumbelConvolution(2, 0).evalf(10), (2 * sp.besselk(0, 2)).evalf(10)
-    (0.2277877455, 0.2277877455)
-    """
-
-    nargs = 2
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        k, s = self.args
-        return printer._print(sp.meijerg([], [], [0] * k, [], sp.exp(s)), exp=exp)
-
-
-class ErfcRatio(_Enclosed, sp.Function):
-    """`ErfcRatio(k, c)` is the k-th derivative by c > 0 of erfc(z) over exp(-z²) / (z √π), where c = 1 / z².
-
-    They all stay bounded as c tends to 0. In terms of erfc, their formulas cancel ever more there.
-
-    >>> ErfcRatio(0, sp.S.One / 4).evalf(10), (2 * sp.sqrt(sp.pi) * sp.exp(4) * sp.erfc(2)).evalf(10)
-    (0.9053541000, 0.9053541000)
-    """
-
-    nargs = 2
-
-    def fdiff(self, argindex: int = 2) -> sp.Expr:
-        return ErfcRatio(self.args[0] + 1, self.args[1]) if argindex == 2 else super().fdiff(argindex)
-
-
-class _Unwritten(_Enclosed):
-    @classmethod
-    def eval(cls, a: sp.Expr, z: sp.Expr) -> None:
-        return None
-
-
-class LowerGamma(_Unwritten, sp.lowergamma):
-    """The lower incomplete gamma function at half a whole order, which SymPy would write out."""
-
-
-class UpperGamma(_Unwritten, sp.uppergamma):
-    """The upper one, likewise."""
-
-
-class ZetaDerivative(_Enclosed, sp.Function):
-    """`ZetaDerivative(k, s)` is the k-th derivative of Riemann's zeta function at s.
-
-    With an `a`, it is that of a**s zeta(s, a). The terms of this series start at 1 too, so that no variance cancels.
-
-    >>> ZetaDerivative(1, 2).evalf(10)
-    -0.9375482543
-    """
-
-    nargs = (2, 3)
-
-    def fdiff(self, argindex: int = 2) -> sp.Expr:
-        k, s, *a = self.args
-        if argindex == 3:  # Leibniz's rule
-            now, before = (ZetaDerivative(j, s, *a) - ZetaDerivative(j, s + 1, *a) for j in (k, k - 1))
-            return (s * now + k * before) / a[0]
-        return ZetaDerivative(k + 1, s, *a) if argindex == 2 else super().fdiff(argindex)
-
-    def _eval_rewrite_as_zeta(self, k: sp.Expr, s: sp.Expr, *a: sp.Expr, **hints: Any) -> sp.Expr:
-        return sp.zeta(s, *a) * sp.Mul(*a) ** s if k == 0 else self
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        order, s, *a = map(printer._print, self.args)
-        text = rf"\zeta^{{({order})}}\left({s}\right)"
-        if a:
-            base = printer.parenthesize(self.args[2], PRECEDENCE["Pow"])
-            text = rf"\left[\partial_s^{{{order}}}\, {base}^s \zeta\left(s, {a[0]}\right)\right]_{{s = {s}}}"
-        return text if exp is None else f"{text}^{{{exp}}}"
-
-
-def with_zeta_derivatives(expr: sp.Expr) -> sp.Expr:
-    """The expression with zeta written so that SymPy can differentiate it."""
-    return expr.replace(sp.zeta, lambda s, *a: ZetaDerivative(0, s, *a) * sp.Mul(*a) ** -s)
 
 
 def has_nested_ranges(expr: sp.Expr) -> bool:

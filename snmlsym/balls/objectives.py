@@ -12,8 +12,9 @@ from flint import acb_poly, arb, ctx, fmpq
 from ..errors import InputError, UnableError
 from .bessel import lowered_bessel
 from .discs import Disc
+from .named import with_zeta_derivatives
 from .newton import Climber, Ends, Jet, Vector, dot, solve
-from .nodes import Peak, with_zeta_derivatives
+from .nodes import Peak
 from .patches import patch, singular_parts, substituted
 from .pieces import switches
 from .programs import Point, evaluate

@@ -12,9 +12,10 @@ from flint import arb, ctx, fmpq, fmpz_poly
 from ..errors import InputError, LimitError, UnableError
 from ..text.abridged import Abridged
 from .functions import FUNCTIONS, expm1, log1p, log_beta, log_gamma
-from .nodes import Between, Capped, ZetaDerivative, with_zeta_derivatives
+from .named import ZetaDerivative, with_zeta_derivatives
 from .special import special
 from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
+from .vouched import Between, Capped
 
 Point = dict[sp.Symbol, Value]
 

@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 
 from ..errors import InputError, LimitError, UnableError
 from .diagonals import is_coupled, nested_sum
-from .nodes import CertifiedIntegral, CertifiedSum, Normalizer, Peak
+from .nodes import CertifiedIntegral, CertifiedSum, Peak
 from .orthants import orthant_integral
 from .parts import BINDERS, NESTED, divergence, flattened, integer_end, leading_term, outermost, parts_of
 from .planes import double_integral
@@ -17,6 +17,7 @@ from .programs import RULES, Exact, Point, evaluate, formula, symbols_of
 from .quadrature import GUARD, NestedRangeError, Quadrature, direct_sum
 from .series import Series, definite
 from .values import NAN, ONE, UNIT, Model, Value, ball, exp, multiply, sign
+from .vouched import Normalizer
 from .working import precision
 
 DIRECT_TERMS = 1000

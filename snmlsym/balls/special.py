@@ -10,7 +10,7 @@ import sympy as sp
 from flint import acb, acb_series, arb, arb_poly, ctx, fmpq
 
 from ..errors import InputError
-from .nodes import ErfcRatio, ZetaDerivative
+from .named import ErfcRatio, ZetaDerivative
 from .values import HALF, NAN, ONE, Model, Value, ball, exp, is_integer, is_wide, log, power, sign, spread
 from .working import precision
 

@@ -16,12 +16,12 @@ from flint import acb, arb, arb_poly, arb_series, ctx, fmpq, fmpz_poly
 from ..errors import UnableError
 from .betas import Beta
 from .confluent import beta_tangents, by_method
-from .nodes import SphereNormalizer
 from .programs import RULES, constant
 from .quadrature import GUARD, magnitude, octaves
 from .rules import Panel
 from .tangents import Tangent
 from .values import NAN, ball, spread
+from .vouched import SphereNormalizer
 from .working import precision
 
 MOST_DEGREE = 6000

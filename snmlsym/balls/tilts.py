@@ -9,11 +9,11 @@ from ..errors import UnableError
 from .cumulants import ACCURACY, cumulant_of
 from .curves import Curve, Member
 from .mixtures import FEW_BITS, by_value_or_mixture, filled_in
-from .nodes import LogTransform, TiltedMarginal, TiltedNormalizer
 from .posteriors import OpenEnd, Wall
 from .programs import RULES, Point, constant, evaluate
 from .quadrature import GUARD, Part, Quadrature
 from .values import HALF, NAN, Value, exp, power, spread
+from .vouched import LogTransform, TiltedMarginal, TiltedNormalizer
 from .working import precision
 
 BITS, MOST_STEPS = 128, 200

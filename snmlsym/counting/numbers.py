@@ -10,7 +10,7 @@ from flint import arb, ctx, fmpq, fmpz
 
 from snmlsym.balls import compare, precision
 from snmlsym.balls.functions import ball
-from snmlsym.balls.nodes import _Enclosed
+from snmlsym.balls.nodes import Enclosed
 from snmlsym.balls.programs import RULES, evaluate
 from snmlsym.errors import UnableError
 from snmlsym.text import long_integers
@@ -99,7 +99,7 @@ def largest(values: Iterable[Exact]) -> Exact:
     return settle((value, None) for value in values)[0]
 
 
-class Deferred(_Enclosed, sp.AtomicExpr):
+class Deferred(Enclosed, sp.AtomicExpr):
     """A positive number whose exact form would fill megabytes. `enclose`, `float` and `evalf` give its digits.
 
     It is `function(*arguments)`, a ball at the working precision. The label and the arguments' text identify it.

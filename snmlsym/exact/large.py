@@ -5,7 +5,8 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls.nodes import LowerGamma, UpperGamma, _Enclosed
+from snmlsym.balls.named import LowerGamma, UpperGamma
+from snmlsym.balls.nodes import Enclosed
 from snmlsym.balls.programs import RULES, evaluate
 
 MOST_BITS = 100_000
@@ -13,7 +14,7 @@ MOST_WRITTEN = 100  # the order of an incomplete gamma function, which SymPy wri
 _INCOMPLETE = {sp.lowergamma: LowerGamma, sp.uppergamma: UpperGamma}
 
 
-class Large(_Enclosed, sp.Function):
+class Large(Enclosed, sp.Function):
     """A positive number that is too long to multiply out. `enclose`, `float` and `evalf` give its digits."""
 
     kind: Any

@@ -33,6 +33,11 @@ def primes(number: sp.Rational) -> tuple[tuple[sp.Integer, int], ...]:
     )
 
 
+def radicands(expr: sp.Basic) -> list[sp.Expr]:
+    """The sums under its roots."""
+    return [part.base for part in expr.atoms(sp.Pow) if part.base.is_Add and part.exp.is_Rational and part.exp.q > 1]
+
+
 def is_power(expr: sp.Expr) -> bool:
     return bool(expr.is_Pow or isinstance(expr, sp.exp))
 

@@ -66,16 +66,19 @@ def face(
     return Face(*found, moment / mass, bound)
 
 
-def _radau(f: sp.Expr, line: Variable, mean: sp.Expr, variance: sp.Expr, known: Region) -> sp.Expr:
-    """An upper bound on the mean of f, from two moments of the outcome.
+def _radau(f: sp.Expr, line: Variable, mean: sp.Symbol, variance: sp.Expr, known: Region) -> sp.Expr:
+    """An upper bound on the mean of f, by Radau's rule with three nodes, which errs by a fifth derivative.
 
-    With no positive third derivative, f is below the parabola that meets it at the lower end and touches it at another
-    point. For one such point, the mean of that parabola needs no slope.
+    It is Gauss's rule for the chord's slope from the lower end, with outcomes weighted by their distance from there.
+    Their cumulants are derivatives by the natural parameter.
     """
     x, lo = line[:2]
     whole = known.plus(Variable(x, lo, sp.oo, (True, False)))
-    bend = normal(require_analytic(f, whole).diff(x, 3), whole)
-    require(not is_infinite(lo) and sign(bend, whole) <= NONPOSITIVE, "the third derivative may be positive")
-    node = normal(mean + variance / (mean - lo), known)
-    share = normal((mean - lo) / (node - lo), known)
-    return (1 - share) * f.xreplace({x: lo}) + share * f.xreplace({x: node})
+    error = normal(require_analytic(f, whole).diff(x, 5), whole)
+    require(not is_infinite(lo) and sign(error, whole) <= NONPOSITIVE, "the fifth derivative may be positive")
+    centre = normal(mean + variance / (mean - lo), known)
+    spread = normal(variance * centre.diff(mean), known)
+    shift = normal(variance * spread.diff(mean) / spread / 2, known)
+    radius, first = sp.sqrt(sp.expand(shift**2 + spread)), f.xreplace({x: lo})
+    nodes = {centre + shift + side * radius: (1 - side * shift / radius) / 2 for side in (1, -1)}
+    return first + (mean - lo) * sum(share * (f.xreplace({x: at}) - first) / (at - lo) for at, share in nodes.items())

@@ -29,7 +29,7 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.floats import rough
 from snmlsym.exact.maxima import at_best_end, is_circle
-from snmlsym.exact.polynomials import terms
+from snmlsym.exact.polynomials import radicands, terms
 from snmlsym.model.model import Model
 from snmlsym.model.ranges import inside
 from snmlsym.model.structure import Form, Means, Vector, tied_groups
@@ -48,10 +48,8 @@ def stationary_value(model: Model, form: Form, means: Means | None, mean: Vector
             exponent, box = profile, box.without(variable.symbol)
         elif len(box) > 1 and (root := solution(score, variable, whole, whole)) is not None:
             is_even = is_zero(score + score.xreplace({variable.symbol: -variable.symbol}), whole)
-            surds = (
-                part.base for part in normal(root ** (1 + is_even), whole).atoms(sp.Pow) if not part.exp.is_Integer
-            )
-            if any(base.is_Add and base.has(*box.symbols) for base in surds):  # they cost more than an unknown
+            surds = radicands(normal(root ** (1 + is_even), whole))
+            if sp.Tuple(*surds).has(*box.symbols):  # they cost more than an unknown
                 continue
             box = box.without(variable.symbol)
             exponent = sp.Add(*terms(normal(exponent.xreplace({variable.symbol: root}), region.plus(*box))))

@@ -35,6 +35,7 @@ from snmlsym.exact.floats import rough, seen_signs
 from snmlsym.exact.forms import extreme
 from snmlsym.exact.large import exponential, power, substituted
 from snmlsym.exact.maxima import at_best_end, is_circle
+from snmlsym.exact.polynomials import radicands
 from snmlsym.model.compact import compact
 from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.faces import beside_face
@@ -178,7 +179,7 @@ class Suprema(Samples):
 
     def _restricted(self, total: Vector, length: sp.Expr, region: Region, effort: Effort) -> sp.Expr:
         """By the faces of the range, or one parameter after another. That goes first if it spares an `AtPeak`, or if
-        no term ties two parameters."""
+        no term ties two parameters. Its formula is dropped if it is too tangled to integrate."""
         assert self.form is not None
         mean, last, by_faces = tuple(part / length for part in total), None, None
         if effort is Effort.IMPLICIT and self.slabs and (last := self._runaway(mean, region)) is None:
@@ -189,7 +190,11 @@ class Suprema(Samples):
         exponent = self.form.exponent(total, length)
         last = last or next((theta for theta in self.model.theta[::-1] if _is_quadratic(exponent, theta)), None)
         try:
-            return self._supremum(sp.exp(exponent), region, effort, last)
+            best = self._supremum(sp.exp(exponent), region, effort, last)
+            if effort is not Effort.IMPLICIT or by_faces is not None:
+                inner = (radicand for outer in radicands(best) for radicand in radicands(outer))
+                require(not (any(map(symbols_of, inner)) and self.slabs), "the estimate has roots within roots")
+            return best
         except UnableError as obstacle:
             may_cut = isinstance(obstacle, Unsettled) and not obstacle.expr.has(*self.model.theta)
             if by_faces is None or (may_cut and self.model.is_lattice):

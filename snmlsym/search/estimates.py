@@ -13,7 +13,7 @@ from snmlsym.exact import Region, is_analytic, is_infinite, normal, roots, symbo
 from snmlsym.exact.floats import rough
 from snmlsym.exact.functions import HYPERBOLIC, applied, rewritten
 from snmlsym.exact.linear import combination
-from snmlsym.exact.polynomials import as_polynomials
+from snmlsym.exact.polynomials import as_polynomials, radicands
 from snmlsym.logic.structure import Stage, traded
 from snmlsym.model import Form, Information, Means, Model, Vector, inside
 from snmlsym.search.tidying import shortest
@@ -68,11 +68,7 @@ def solved(expr: sp.Expr, stages: Sequence[Stage]) -> sp.Expr | None:
 
 def _nests(value: sp.Expr, mean: Vector) -> bool:
     """Whether checking the value would take the root of a sum that holds the root of a sum, which may not end."""
-
-    def has_root(expr: sp.Basic) -> bool:
-        return any(part.base.is_Add and part.exp.is_Rational and part.exp.q > 1 for part in expr.atoms(sp.Pow))
-
-    return len(mean) == 1 and has_root(value) and any(map(has_root, sp.Tuple(*mean).atoms(sp.Add)))
+    return len(mean) == 1 and bool(radicands(value)) and any(map(radicands, sp.Tuple(*mean).atoms(sp.Add)))
 
 
 def conjugates(model: Model, form: Form, information: Information, means: Means) -> Iterator[sp.Expr]:

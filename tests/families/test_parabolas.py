@@ -28,6 +28,7 @@ CENTRED = Family("exp(-x^2/(2*v))/Sum(exp(-k^2/(2*v)), (k, -oo, oo))", {"x": "In
         (HALF, [1, 2, 4], "0.01016639739287251341250962"),
         (CENTRED, [1, 2], "0.02944649857504886200238408"),
         pytest.param(GAUSSIAN, [1, 2, 4], "0.009868456384337125724443812", marks=pytest.mark.slow),
+        pytest.param(CONWAY, [3], "1.760670203437767065482456", marks=pytest.mark.slow),
         pytest.param(CONWAY, [1, 2], "0.3695449124631006053490825", marks=pytest.mark.slow),
         pytest.param(CONWAY, [1, 2, 4], "0.01095298602196352949635065", marks=pytest.mark.slow),
         pytest.param(BY_MODE, [1, 2, 4], "0.01095298602196352949635065", marks=pytest.mark.slow),
@@ -68,14 +69,14 @@ def test_the_bound_on_the_face_lies_beyond_its_edge():
     face = analysis(CONWAY.model).get("face")
     for mean in sp.Rational(1, 9), sp.S.One, sp.Integer(20):
         edge, bound = (float(part.subs(face.mean.symbol, mean)) for part in (face.edge, face.bound))
-        assert edge < bound < 1.5 * edge
+        assert edge < bound < 1.05 * edge
 
 
-def test_a_face_needs_a_third_derivative_of_one_sign():
-    cubic = Family("exp(a*x - b*x^3)/Sum(exp(a*k - b*k^3), (k, 0, oo))", {"x": "0..oo"}, {"a": LINE, "b": POSITIVE})
-    *steps, (rule, (*inputs, plans)) = analysis(cubic.model).steps
-    with pytest.raises(CheckError, match="third derivative"):
-        replay(cubic.model, None, steps).after(rule, *inputs, plans[:2])
+def test_a_face_needs_a_fifth_derivative_of_one_sign():
+    quintic = Family("exp(a*x - b*x^5)/Sum(exp(a*k - b*k^5), (k, 0, oo))", {"x": "0..oo"}, {"a": LINE, "b": POSITIVE})
+    *steps, (rule, (*inputs, plans)) = analysis(quintic.model).steps
+    with pytest.raises(CheckError, match="fifth derivative"):
+        replay(quintic.model, None, steps).after(rule, *inputs, plans[:2])
 
 
 @pytest.mark.slow
