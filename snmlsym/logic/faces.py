@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from snmlsym.balls import CertifiedSum, RapidSum
+from snmlsym.balls import RapidSum
 from snmlsym.exact import (
     NONPOSITIVE,
     Plan,
@@ -17,9 +17,10 @@ from snmlsym.exact import (
     require_analytic,
     sign,
 )
+from snmlsym.exact.normalizers import INDEX
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.logic.structure import Stage, image, mean_symbols
-from snmlsym.model import Face, Form, Model, Vector, inside, unevaluated
+from snmlsym.model import Face, Form, Model, Vector, inside
 
 
 @rule("face", "model density form")
@@ -37,7 +38,7 @@ def face(
 
     On that face, the `estimate` for the other coordinate gives its statistic a mean m between the `ends`. By Jensen's
     inequality it beats every member, for a sample with that mean whose statistic `index` is beyond the face's own.
-    The `plans` give the mass and both means. Without the third, that mean is left as a sum or an integral.
+    The `plans` give the mass and both means. Without the third, that mean is left as a sum.
     """
     symbols, (cell,) = mean_symbols(model, 2), model.supports
     box = image(model, form.natural, symbols, stages).only(symbols)
@@ -60,10 +61,10 @@ def face(
     found = index, side, mean, estimate * m - sp.log(mass)
     if second:
         return Face(*found, second[0] / mass)
-    require(free == cell[0].symbol, "the other statistic is not the outcome")
+    require(free == cell[0].symbol and cell[0].integer, "the other statistic is not a count")
     bound = side * _radau(side * limited, cell[0], m, 1 / estimate.diff(m), means)
-    moment = unevaluated(limited * tilted, model.x, region).replace(CertifiedSum, RapidSum)
-    return Face(*found, moment / mass, bound)
+    term = (limited * tilted).xreplace({free: INDEX})  # a sample's mean may hold the outcome's own symbol
+    return Face(*found, RapidSum(term, (INDEX, *cell[0][1:3])) / mass, bound)
 
 
 def _radau(f: sp.Expr, line: Variable, mean: sp.Symbol, variance: sp.Expr, known: Region) -> sp.Expr:

@@ -66,7 +66,7 @@ class Parabola(NamedTuple):
             return None
         centre = mean[1 - self.axis] if mean[1:] else -poly.nth(1) / poly.LC() / 2
         variance = sp.expand((mean[self.axis] - poly.as_expr().xreplace({x: centre})) / poly.LC())
-        if not (best.has(Peak) and symbols_of(variance)) or settled(variance - 1, region) < 0:
+        if not best.has(Peak) or len(symbols_of(variance)) != 1 or settled(variance - 1, region) < 0:
             return None
         smooth = (2 * sp.pi * sp.E * variance) ** (-n / 2) / carrier**n
         most = smooth * 3 * n * sp.exp(n / 4096 - sp.pi**2 * variance)  # exp(y) - 1 <= y exp(y)

@@ -120,4 +120,4 @@ class Face(NamedTuple):
     mean: Variable
     conjugate: sp.Expr  # the largest log-likelihood per outcome on the face
     edge: sp.Expr  # the mean of statistic `axis` there; a sample's that is beyond it has its estimate on the face
-    bound: sp.Expr | None = None  # a formula for a value beyond the edge, if that is left as a sum or an integral
+    bound: sp.Expr | None = None  # a formula for a value beyond the edge, if that is left as a sum

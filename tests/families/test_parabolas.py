@@ -83,3 +83,9 @@ def test_a_face_needs_a_fifth_derivative_of_one_sign():
 def test_predictions_sum_to_one():
     prediction = SNML(HALF).predict([1, 1, 2, 1, 0, 1, 2, 1])
     assert sum(float(prediction.subs(HALF.variable, count)) for count in range(60)) == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("count", [2, 13, 16, 40])
+def test_the_outcome_s_own_symbol_in_a_sample(count):
+    best = CONWAY.max_likelihood([1, 3, CONWAY.variable]).subs(CONWAY.variable, count)
+    assert float(best) == pytest.approx(float(CONWAY.max_likelihood([1, 3, count])), rel=1e-13)
