@@ -130,7 +130,11 @@ class Real(Enclosed, sp.Expr):
     def is_number(self) -> bool:
         return not self.free_symbols
 
-    is_comparable = is_number  # SymPy would enclose it to find out, even in a branch that is not taken
+    def _eval_is_comparable(self) -> bool:
+        """SymPy asks on substitution, even in a branch that is not taken and has no value."""
+        with suppress(_NoDigitsError):
+            return bool(super()._eval_is_comparable())
+        return False
 
 
 class Compared(Real):
