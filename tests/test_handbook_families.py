@@ -97,6 +97,7 @@ def test_a_carrier_that_is_a_sum_up_to_the_outcome(typed, support, top, values, 
         assert float(enclose(strategy(family).prob([2], [1, 3]), 6)) == pytest.approx(value, rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_parameter_in_the_order_of_a_bessel_function():
     typed = "x^(p-1)*exp(-(x+1/x))/(2*besselk(p,2))"
     family, twice = (Family(f"{scale}*{typed}", {"x": "(0,oo)"}, {"p": "(-oo,oo)"}) for scale in (1, 2))

@@ -126,7 +126,7 @@ def _erfc_ratio(c: acb_series) -> acb_series:
             before = (2 * k - 1) * terms[k - 1] if k else -2
             terms.append(-(before + (2 + (4 * k + 1) * middle) * terms[k]) / (2 * (k + 1) * middle**2))
     shift = c[0] - middle
-    slopes = (spread(arb(factorial(k + 2)), shift.real if shift.imag == 0 else shift) for k in range(c.prec))
+    slopes = (spread(arb(factorial(k + 2)), shift.real if c[0].imag == 0 else shift) for k in range(c.prec))
     return acb_series([term + slope * shift for term, slope in zip(terms, slopes, strict=True)], prec=c.prec)
 
 

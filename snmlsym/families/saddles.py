@@ -1,6 +1,6 @@
 """The carrier's convolution with two statistics, where the saddle-point approximation is exact up to a constant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,9 +14,11 @@ from snmlsym.exact import NONNEGATIVE, Region, normal, positive, remembered, req
 from snmlsym.exact.linear import determinant
 from snmlsym.families.convolutions import enlarged
 from snmlsym.families.sums import sums
+from snmlsym.logic.structure import image
 from snmlsym.model import Form, Likelihood, Model, dot, fresh, unevaluated
 from snmlsym.model.slabs import restrictions, widened
 from snmlsym.model.structure import Weight
+from snmlsym.search.estimates import inversions
 from snmlsym.search.integration import closed, find_plan
 
 
@@ -25,8 +27,21 @@ def saddle_weight(found: Likelihood, steps: sp.Expr, region: Region) -> Weight |
     model, form = found.model, found.form
     if form and len(form.statistic) == len(model.theta) == 2 and not model.is_lattice:
         with suppress(SnmlsymError):
-            return _checked(_unrestricted(model, form), steps, region)
+            for whole in _nestings(_unrestricted(model, form)):
+                with suppress(UnableError):
+                    return _checked(whole, steps, region)
     return None
+
+
+def _nestings(whole: Likelihood) -> Iterator[Likelihood]:
+    """With either mean as the inner one. The weight is a plain power of only one of them."""
+    yield whole
+    if (means := whole.means) and whole.conjugate is not None and whole.information and whole.information.mean:
+        for stages in inversions(whole.model, whole.information.mean, means.symbols):
+            region = image(whole.model, whole.information.mean, means.symbols, stages)
+            if region.symbols != means.region.symbols:
+                yield replace(whole, means=means._replace(region=region))
+                return
 
 
 @remembered

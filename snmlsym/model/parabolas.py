@@ -42,15 +42,20 @@ class Parabola(NamedTuple):
 
     def of_neighbours(self, sample: Sequence[Point], region: Region) -> sp.Expr | None:
         """M if the counts differ by at most 1. Members then tend to the sample's own frequencies."""
+
+        def exceeds(gap: sp.Expr, whole: int) -> bool:
+            """If outcomes go in steps, a cut at the whole number could leave a piece that holds none of them."""
+            return settled(gap - whole - sp.Rational(1, 1009), region) > 0
+
         counts = Counter(count for (count,) in sample)
         if len(self.form.natural) == 1 or len(symbols_of(sp.Tuple(*counts))) > 1 or len(counts) > 3:
             return None
         gaps = sorted((one - other for one, other in combinations(counts, 2)), key=lambda gap: not gap.is_number)
-        if any(settled(gap - 1, region, strict=True) > 0 or settled(gap + 1, region, strict=True) < 0 for gap in gaps):
+        if any(exceeds(gap, 1) or not exceeds(gap, -2) for gap in gaps):
             return None
         (first, *_), shares = counts, Counter[int]()
         for count, times in counts.items():
-            shares[settled(count - first, region, strict=True)] += times
+            shares[exceeds(count - first, 0) + exceeds(count - first, -1)] += times
         return sp.Mul(*(sp.Rational(times, len(sample)) ** times for times in shares.values()))
 
     def when_wide(self, best: sp.Expr, mean: Vector, n: sp.Expr, region: Region) -> sp.Expr | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, partial
-from itertools import pairwise, repeat
+from itertools import compress, pairwise, repeat
 
 import sympy as sp
 
@@ -88,8 +88,9 @@ def _ties(exponent: sp.Expr, theta: Vector) -> bool:
 
 
 def _is_quadratic(exponent: sp.Expr, theta: sp.Symbol) -> bool:
-    """Such a parameter's estimate is rational in the others, so it is best found first."""
-    return bool(exponent.is_polynomial(theta)) and exponent.diff(theta, 2) != 0 == exponent.diff(theta, 3)
+    """In the parameter or its reciprocal. Its estimate is then rational in the others, so it is best found first."""
+    views = exponent, exponent.xreplace({theta: 1 / theta})
+    return any(f.is_polynomial(theta) and f.diff(theta, 2) != 0 == f.diff(theta, 3) for f in views)
 
 
 class Suprema(Samples):
@@ -319,16 +320,24 @@ class Suprema(Samples):
 
     def _extreme_mass(self, mean: Vector, region: Region) -> sp.Expr | None:
         """The carrier's mass at that mean, if members concentrate there. No limit of a summed normalizer shows it."""
-        model, form = self.model, self.form
-        with suppress(UnableError):
-            if form and form.cumulant.has(RapidSum) and len(mean) == len(model.theta) == len(model.spaces) == 1:
-                _, *ends = monotone_ends(form.natural[0], model.theta[0], model.space)
-                for side, end in zip((-1, 1), ends, strict=True):
-                    with suppress(UnableError):
-                        value, mass = extreme_statistic(model, form, side)
-                        if is_infinite(end) and is_zero(mean[0] - value, region):
-                            return mass
+        for value, mass in self._modes:
+            gap = mean[0] - value
+            may_cut = gap.is_polynomial() and len(symbols_of(gap)) == 1 and self.means is None  # or it has a branch
+            if settled(gap, region, strict=True) == 0 if may_cut else is_zero(gap, region):
+                return mass
         return None
+
+    @cached_property
+    def _modes(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        """The values of the statistic at which members concentrate, each with the carrier's mass."""
+        model, form, found = self.model, self.form, []
+        with suppress(UnableError):
+            if form and form.cumulant.has(RapidSum) and len(form.natural) == len(model.theta) == len(model.spaces) == 1:
+                _, *ends = monotone_ends(form.natural[0], model.theta[0], model.space)
+                for side in compress((-1, 1), map(is_infinite, ends)):
+                    with suppress(UnableError):
+                        found.append(extreme_statistic(model, form, side))
+        return found
 
     def _boundary(self, mean: Vector, length: sp.Expr, region: Region) -> sp.Expr:
         """A supremum of affine functions is continuous along every segment that ends on the boundary of its domain."""

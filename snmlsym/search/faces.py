@@ -19,7 +19,7 @@ def faces(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     if not (is_open and form and len(form.natural) == len(model.theta) == 2):
         return
     symbols, (cell,), tilt = mean_symbols(model, 2), model.supports, sp.Dummy(real=True)
-    for index, half in product((0, 1), ((-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo))):
+    for index, half in product((0, 1), ((-sp.oo, sp.oo), (-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo))):
         if len(sign(form.natural[index], model.space)) > 1 or len(sign(form.natural[1 - index], model.space)) == 1:
             continue
         free, m = form.statistic[1 - index], symbols[1 - index]

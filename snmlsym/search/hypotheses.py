@@ -1,6 +1,7 @@
 """Look for verdicts on the hypotheses of Theorem 3.3."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import cycle, islice, product
 from random import Random
 from typing import Any
@@ -73,7 +74,9 @@ def _beyond(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     inner = [part.xreplace(space.sample([sp.S.One] * len(space))) for part in form.natural]
     for (index, natural), side in product(enumerate(form.natural), (-1, 1)):
         bounds = [end.natural for end in means.ends if end.side == side] if means and means.ends else [sp.S.Zero]
-        bounds += [natural.xreplace({v.symbol: end}) for v in space for end in v[1:3] if not is_infinite(end)]
+        for symbol, end in ((v.symbol, end) for v in space for end in v[1:3] if not is_infinite(end)):
+            with suppress(TypeError):  # SymPy's, if a function meets an undefined argument there
+                bounds.append(natural.xreplace({symbol: end}))
         for bound in dict.fromkeys(bounds):
             if bound.is_number and bound.is_finite and sign(side * (bound - natural), space) <= NONNEGATIVE:
                 step = (abs(bound) or sp.S.One) / 2

@@ -9,6 +9,7 @@ import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
 from snmlsym.exact import Region, Variable, is_analytic, normal, resolved, roots, sign, symbols_of
+from snmlsym.exact.functions import HYPERBOLIC, applied
 from snmlsym.exact.polynomials import terms
 from snmlsym.logic import Ledger
 from snmlsym.logic.coordinates import images
@@ -90,6 +91,7 @@ def _rewritings(old: sp.Symbol, target: sp.Expr, piece: Region, image: Variable)
 
     def through(root: sp.Expr, expr: sp.Expr) -> sp.Expr:
         expr = resolved(expr, piece).xreplace({old: root})
+        expr = applied(expr, HYPERBOLIC) if root.has(sp.log) else expr
         return _tidied(sp.expand_trig(expr) if root.has(sp.atan) else expr, region)
 
     for root in roots(resolved(target, piece) - new, old, piece.plus(image.opened())):

@@ -97,6 +97,7 @@ def test_hard_ranges(declared, members, prefix, steps):
 
 @settings(max_examples=6, deadline=None, derandomize=True, database=None)
 @given(st.integers(1, 12), st.integers(1, 12), st.lists(st.integers(0, 4), max_size=2), st.integers(2, 30))
+@pytest.mark.slow
 def test_counts_between_walls(low, width, prefix, steps):
     """Many of these walls lie on a sum."""
     rates = family(POISSON, sp.Interval(R(low, 4), R(low + width, 4)))
@@ -189,6 +190,7 @@ def test_a_wall_that_is_still_nearer_to_one_is_refused():
         check_against_the_sums_distribution(family(POISSON, "[1/10^6, 1]"), [], 4, 16)
 
 
+@pytest.mark.slow
 def test_a_narrow_member_at_a_stationary_point_of_the_statistic():
     """For a large t the family is nearly that of a Gaussian's precision, to within about 1/t."""
     gaussian = family(("sqrt(t/(2*pi))*exp(-t*x^2/2)", LINE), "[1, 2]")

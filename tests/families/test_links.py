@@ -157,8 +157,9 @@ def test_scales_by_their_mean_and_half_their_difference(initials, density, suppo
     assert initials(verify(family)) == "pppppp"
 
 
-def test_a_gaussian_by_its_mean_and_coefficient_of_variation():
-    by_ratio = Family("exp(-(x - a)^2/(2*a^2*b^2))/(a*b*sqrt(2*pi))", {"x": R}, {"a": P, "b": P})
+@pytest.mark.parametrize("variance", ["a^2*b^2", "a*b"])
+def test_a_gaussian_whose_spread_is_relative_to_its_mean(variance):
+    by_ratio = Family(f"exp(-(x - a)^2/(2*{variance}))/sqrt(2*pi*{variance})", {"x": R}, {"a": P, "b": P})
     best = sp.sqrt(2 * sp.pi * sp.E) ** -3
     x = sp.Symbol("x")
     value = by_ratio.max_likelihood([1, 2, x])
@@ -174,3 +175,20 @@ def test_a_probit_outcome_has_digits():
     assert float(enclose(SNML(Family(density, {"x": U}, {"t": U})).prob([0.6], [0.25]))) == pytest.approx(
         float(expected)
     )
+
+
+@pytest.mark.slow
+def test_means_in_a_cone_by_hyperbolic_coordinates(initials):
+    density, plane = "exp(-(x - A)^2/2 - (y - B)^2/2)/(2*pi)", {"x": R, "y": R}
+    cone = Family(density.replace("A", "a*cosh(b)").replace("B", "a*sinh(b)"), plane, {"a": P, "b": R})
+    plain = Family(density.replace("A", "a").replace("B", "b"), plane, {"a": P, "b": R}, where="-a < b < a")
+    assert initials(verify(cone)) == "rrrrrr"
+    assert enclose(shtarkov(cone, 2, [(1, 2)]), 8).overlaps(enclose(shtarkov(plain, 2, [(1, 2)]), 8))
+
+
+@pytest.mark.slow
+def test_a_reciprocal_inverse_gaussian_several_steps_ahead():
+    reciprocal = Family("a*exp(-(a*x - b)^2/(2*x))/sqrt(2*pi*x)", {"x": P}, {"a": P, "b": P})
+    inverse = Family("sqrt(s/(2*pi*x^3))*exp(-s*(x - m)^2/(2*m^2*x))", {"x": P}, {"m": P, "s": P})
+    expected = shtarkov(inverse, 6, [1, sp.S.Half, sp.S.One / 4]) / 64  # the slopes of 1 / x at the prefix
+    assert enclose(shtarkov(reciprocal, 6, [1, 2, 4]), 15).overlaps(enclose(expected, 15))

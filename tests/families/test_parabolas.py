@@ -16,6 +16,7 @@ POSITIVE, LINE = "(0, oo)", "(-oo, oo)"
 CONWAY = Family("t^x/x!^v/Sum(t^k/k!^v, (k, 0, oo))", {"x": "0..oo"}, {"t": POSITIVE, "v": POSITIVE})
 BY_MODE = Family("(t^x/x!)^v/Sum((t^k/k!)^v, (k, 0, oo))", {"x": "0..oo"}, {"t": POSITIVE, "v": POSITIVE})
 HALF = Family("exp(a*x - b*x^2)/Sum(exp(a*k - b*k^2), (k, 0, oo))", {"x": "0..oo"}, {"a": LINE, "b": POSITIVE})
+NARROW = Family("exp(a*x - b*x^2)/x!/Sum(exp(a*k - b*k^2)/k!, (k, 0, oo))", {"x": "0..oo"}, {"a": LINE, "b": POSITIVE})
 GAUSSIAN = Family(
     "exp(-(x - m)^2/(2*v))/Sum(exp(-(k - m)^2/(2*v)), (k, -oo, oo))", {"x": "Integers"}, {"m": LINE, "v": POSITIVE}
 )
@@ -27,6 +28,8 @@ CENTRED = Family("exp(-x^2/(2*v))/Sum(exp(-k^2/(2*v)), (k, -oo, oo))", {"x": "In
     [
         (HALF, [1, 2, 4], "0.01016639739287251341250962"),
         (CENTRED, [1, 2], "0.02944649857504886200238408"),
+        (CENTRED, [0, 0], "1.175883816404710078674045"),
+        pytest.param(NARROW, [2, 2], "1.340978275614474865473636", marks=pytest.mark.slow),
         pytest.param(GAUSSIAN, [1, 2, 4], "0.009868456384337125724443812", marks=pytest.mark.slow),
         pytest.param(CONWAY, [3], "1.760670203437767065482456", marks=pytest.mark.slow),
         pytest.param(CONWAY, [1, 2], "0.3695449124631006053490825", marks=pytest.mark.slow),
@@ -89,3 +92,11 @@ def test_predictions_sum_to_one():
 def test_the_outcome_s_own_symbol_in_a_sample(count):
     best = CONWAY.max_likelihood([1, 3, CONWAY.variable]).subs(CONWAY.variable, count)
     assert float(best) == pytest.approx(float(CONWAY.max_likelihood([1, 3, count])), rel=1e-13)
+
+
+def test_neighbours_among_odd_counts():
+    density = "exp(a*x - b*x^2)/Sum(exp(a*(2*k + 1) - b*(2*k + 1)^2), (k, 0, oo))"
+    odd = Family(density, {"x": "1,3..oo"}, {"a": LINE, "b": POSITIVE})
+    best = odd.max_likelihood([3, 5, odd.variable])
+    assert best.subs(odd.variable, 3) == best.subs(odd.variable, 5) == sp.Rational(4, 27)
+    assert float(best.subs(odd.variable, 7)) == pytest.approx(float(HALF.max_likelihood([1, 2, 3])))

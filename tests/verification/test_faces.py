@@ -2,10 +2,12 @@
 
 import pytest
 import sympy as sp
+from flint import acb, arb
 from mpmath import MPContext
 
 from snmlsym import SNML, Bayes, Family, enclose, shtarkov, verify
-from snmlsym.balls import ErfcRatio, decimal
+from snmlsym.balls import ErfcRatio, decimal, precision
+from snmlsym.balls.special import SPECIAL
 from snmlsym.errors import CheckError
 from snmlsym.logic import replay
 from snmlsym.search.analysis import analysis
@@ -75,6 +77,12 @@ def test_the_ratio_of_erfc_has_the_derivatives_of_its_integral(c):
         assert float(ErfcRatio(k, sp.Rational(c) * sp.sqrt(1 + sp.Rational(1, 10**40)))) == pytest.approx(
             float(expected), rel=1e-9
         )
+
+
+def test_the_ratio_of_erfc_on_a_segment_off_the_real_line():
+    with precision(100):
+        segment, point = (SPECIAL[ErfcRatio].value(acb(0), acb(x, 1)) for x in (arb(1, 0.01), arb(129 / 128)))
+        assert segment.contains(point)
 
 
 @pytest.mark.slow
