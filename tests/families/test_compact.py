@@ -87,7 +87,7 @@ def test_the_largest_likelihood(name, shares):
 
 
 @pytest.mark.parametrize("name, past", [("Gaussian", [0.1, 0.6, 0.8]), ("cubic", [-0.5, 0.1, 0.6, 0.8])])
-@pytest.mark.slow_after(1)
+@pytest.mark.slow
 def test_snml(name, past):
     """The Gaussian's estimate leaves its face twice. M has a slope there, so short panels do."""
     cuts = np.linspace(*CASES[name][1], 25)

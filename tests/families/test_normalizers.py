@@ -158,6 +158,7 @@ def test_all_six_are_refuted(family):
         (("exp(a*x - b*x^4)/Sum(exp(a*k - b*k^4), (k, -oo, oo))", {"x": "Z"}, {"a": "(-oo, oo)", "b": "(0, oo)"}), ()),
     ],
 )
+@pytest.mark.slow_after(5)
 def test_the_caps_lie_above(family, places):
     found, sample = likelihood(analysis(Family(*family).model)), [(sp.Integer(2),), (sp.Integer(7),)]
     normalizer = found.normalizer(sample, 1, Region()).replace(Normalizer, lambda value, *_: value)
