@@ -19,7 +19,7 @@ from snmlsym.model import Form, Information, Means, Model, Vector, inside
 from snmlsym.search.tidying import shortest
 
 MOST_SIZE = 150  # of a mean whose conjugate is worth guessing
-_SPECIAL = (sp.erf, sp.erfc, sp.besseli, sp.besselk, sp.polygamma, ZetaDerivative)
+_WITHOUT_INVERSE = (sp.besseli, sp.besselk, sp.polygamma, ZetaDerivative)
 
 
 def inversions(model: Model, functions: Vector, symbols: Sequence[sp.Symbol]) -> Iterator[tuple[Stage, ...]]:
@@ -34,10 +34,12 @@ def _stages(
         yield ()
     for index, variable in product(waiting, free):
         with suppress(UnableError):
-            if variable.symbol not in symbols_of(waiting[index]):
+            others = {key: part for key, part in waiting.items() if key != index}
+            is_needed = any(variable.symbol in symbols_of(part) for part in others.values())
+            is_locked = any(part.has(variable.symbol) for part in waiting[index].atoms(*_WITHOUT_INVERSE))
+            if variable.symbol not in symbols_of(waiting[index]) or (is_needed and is_locked):
                 continue
             known, rest = traded(waiting[index], symbols[index], variable, values, free)
-            others = {key: part for key, part in waiting.items() if key != index}
             for root in roots(waiting[index] - symbols[index], variable.symbol, known.plus(*free)):
                 moved = rest.substituted({variable.symbol: root})
                 after = known.plus(*moved)
@@ -49,7 +51,7 @@ def _stages(
                     break
             else:
                 stage = (index, variable.symbol, None)
-                if any(variable.symbol in symbols_of(part) for part in others.values()):
+                if is_needed:
                     continue
             for later in _stages(others, symbols, known, rest):
                 yield stage, *later
@@ -92,7 +94,7 @@ def conjugates(model: Model, form: Form, information: Information, means: Means)
             *(part for gap in gaps for part in (sp.log(gap), m * sp.log(gap), sp.sqrt(gap), 1 / gap)),
         ]
         piece = model.pieces[-1][0]
-        if mean[0].has(*_SPECIAL, sp.Sum, sp.Integral) or mean[0].count(sp.Basic) > MOST_SIZE:
+        if mean[0].has(*_WITHOUT_INVERSE, sp.erf, sp.erfc, sp.Sum, sp.Integral) or mean[0].count(sp.Basic) > MOST_SIZE:
             return
         parts = sp.Tuple(form.exponent(mean, sp.S.One), *(part.xreplace({m: mean[0]}) for part in basis))
         target, *functions = (normal(part, piece) for part in rewritten(parts))
