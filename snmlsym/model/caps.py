@@ -21,8 +21,8 @@ from snmlsym.model.structure import Form, Vector, dot
 _REACH = 6  # a count this far from the mean gives a tail that falls quickly
 
 
-def _counts(model: Model, form: Form) -> Variable | None:
-    """The support, if it is one run of integers with no upper end or of a known length."""
+def summed_run(model: Model, form: Form) -> Variable | None:
+    """The support of a summed normalizer, if it is one run of integers with no upper end or of a known length."""
     if len(model.x) == len(model.supports) == 1 and form.cumulant.has(sp.Sum):
         ((run,),) = model.supports
         return run if run.integer and (run.hi is sp.oo or (run.hi - run.lo).is_Integer) else None
@@ -95,7 +95,7 @@ def capped_maximum(
 ) -> sp.Expr:
     """The supremum of exp(η · total - n A), for n counts that hold symbols. The sample is given if it is known."""
     varying = sample[-1][0] if sample else total[0]
-    if not ((run := _counts(model, form)) and run.hi is sp.oo and best.has(Peak) and varying.free_symbols):
+    if not ((run := summed_run(model, form)) and run.hi is sp.oo and best.has(Peak) and varying.free_symbols):
         return best
     if isinstance(best, sp.Piecewise):  # a wall's own formula falls faster than any cap
         return sp.Piecewise(*((capped_maximum(part, model, form, total, n, sample), case) for part, case in best.args))
@@ -117,7 +117,7 @@ def capped_maximum(
 
 def capped_posterior(weight: sp.Expr, model: Model, form: Form, total: Vector, n: int) -> sp.Expr:
     """exp(η total - n A) times Jeffreys' prior, which is |η'| times the standard deviation of T."""
-    if not ((run := _counts(model, form)) and n and len(model.theta) == len(total) == 1 and total[0].is_number):
+    if not ((run := summed_run(model, form)) and n and len(model.theta) == len(total) == 1 and total[0].is_number):
         return weight
     (natural,), slope = form.natural, sp.Abs(form.natural[0].diff(*model.theta))
     if run.hi is not sp.oo:  # Z**n is at least the n-th powers of its first and last terms

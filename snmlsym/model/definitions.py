@@ -97,9 +97,8 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
         is_kummer = len(above) == len(below) == 1 and all_positive(*above, below[0] - above[0])
         if is_kummer and not declared[-1].integer:  # counts are normalized by a series
             return _kummer(above[0], below[0], z)
-        return (_hypergeometric if all_positive(*above, *below) and -1 not in sign(z, declared) else sp.hyper)(
-            above, below, z
-        )
+        is_series = all_positive(*above, *below) and -1 not in sign(z, declared)
+        return (_hypergeometric if is_series else sp.hyper)(above, below, z)
 
     return applied(
         formula.replace(lambda part: part.is_Add, lambda total: _merged(total, declared)),

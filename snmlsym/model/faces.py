@@ -7,12 +7,12 @@ from itertools import permutations, product
 
 import sympy as sp
 
-from snmlsym.balls import Capped, ErfcRatio, Peak
+from snmlsym.balls import Capped, ErfcRatio
 from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, normal, remembered, require, settled, symbols_of
 from snmlsym.model.model import Model, fresh
 from snmlsym.model.ranges import inside
-from snmlsym.model.stationary import solution
+from snmlsym.model.stationary import fenced_peak, solution
 from snmlsym.model.structure import Face, Form, Vector
 
 NEAR = sp.Rational(1, 4)  # the share of the way from the face to a point mass that counts as near the face
@@ -46,7 +46,7 @@ def beside_face(
 
 
 def _peak(form: Form, box: Region, n: sp.Expr, mean: Vector) -> sp.Expr:
-    return sp.exp(n * Peak(form.exponent(mean, sp.S.One), *(variable[:3] for variable in box)))
+    return sp.exp(n * fenced_peak({}, form.exponent(mean, sp.S.One), box))
 
 
 @remembered

@@ -16,8 +16,10 @@ from snmlsym.errors import UnableError
 from snmlsym.exact import Region, Variable, normal, positive, remembered, require, settled, symbols_of
 from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.normalizers import INDEX
+from snmlsym.model.caps import summed_run
 from snmlsym.model.model import Model, Point, fresh
 from snmlsym.model.polytopes import fills_space
+from snmlsym.model.stationary import fenced_peak
 from snmlsym.model.structure import Form, Vector, dot
 
 
@@ -33,12 +35,12 @@ class Parabola(NamedTuple):
         """The maximum at a stationary point, in the natural parameters. In others it may race off near an end."""
         taken = symbols_of(sp.Tuple(*mean, *self.form))
         naturals = tuple(fresh(f"eta_{k + 1}", taken) for k in range(len(mean)))
-        box = [(eta, -sp.oo, sp.oo) for eta in naturals]
-        box[self.axis] = naturals[self.axis], *sorted((sp.S.Zero, -self.side * sp.oo))
+        limited = naturals[self.axis]
+        box = Region(map(Variable, naturals)).replaced(Variable(limited, *sorted((sp.S.Zero, -self.side * sp.oo))))
         term = (self.form.carrier * sp.exp(dot(naturals, self.form.statistic))).xreplace({self.run.symbol: INDEX})
         cumulant = sp.log(RapidSum(term, (INDEX, *self.run[1:3])))
-        fence = sp.Min(0, -self.side * naturals[self.axis])  # the family may go on past 0
-        return sp.exp(n * Peak(dot(naturals, mean) - cumulant + fence, *box))
+        fence = {limited: sp.Min(0, -self.side * limited)}  # the family may go on past 0
+        return sp.exp(n * fenced_peak(fence, dot(naturals, mean) - cumulant, box))
 
     def of_neighbours(self, sample: Sequence[Point], region: Region) -> sp.Expr | None:
         """M if the counts differ by at most 1. Members then tend to the sample's own frequencies."""
@@ -81,10 +83,9 @@ class Parabola(NamedTuple):
 @remembered
 def parabola(model: Model, form: Form) -> Parabola | None:
     """For a density with no formula for its normalizer."""
-    is_plain = len(model.x) == len(model.supports) == len(model.spaces) == 1 and form.cumulant.has(sp.Sum)
-    if not (is_plain and model.is_lattice and len(form.natural) == len(model.theta)):
+    if (run := summed_run(model, form)) is None or len(model.spaces) > 1 or len(form.natural) != len(model.theta):
         return None
-    (run,), (x,), space = model.supports[0], model.x, model.space
+    x, space = run.symbol, model.space
     with suppress(UnableError):
         others = [k for k, part in enumerate(form.statistic) if part != x]
         require(len(others) == 1 and run.hi is sp.oo and not run.outer, "it has another shape")
