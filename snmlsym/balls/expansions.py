@@ -11,7 +11,7 @@ from flint import acb, acb_series, arb, ctx, fmpq
 from .functions import gamma
 from .named import ZetaDerivative
 from .programs import constant, formula
-from .special import special, taylor_coefficients
+from .special import log_modulus, special, taylor_coefficients
 from .values import HALF, NAN, ONE, UNIT, ZERO, Value, ball, exp, is_integer, is_zero, log, power, sign, spread
 
 Coefficients = Callable[[Value, int], list[Value]]  # the first Taylor coefficients of a function at a point
@@ -65,6 +65,20 @@ def _stirling(order: int, z: Value, n: int) -> Value:
     return (main + power(w, fmpq(order)) * fmpq(factorial(order - 1), 2) + rest) * fmpq((-1) ** order)
 
 
+def _stirling_across(a: Value, y: Value, n: int) -> Value:
+    """log |Γ(z)| at z = a + iy with a > 0. The rest is at most 2**k times term k, the first omitted (DLMF 5.11(ii))."""
+    square = y * y + a * a
+    inverse = power(square, -ONE)
+    total = (a - HALF) * log(square) * HALF - y * special(sp.atan, y * power(a, -ONE)) - a
+    before, real = ONE, a * inverse  # the real parts of successive powers of 1 / z
+    for k in range(1, n + 1):
+        total += real * (fmpq.bernoulli(2 * k) / (2 * k * (2 * k - 1)))
+        for _ in range(2):
+            before, real = real, (real * a * fmpq(2) - before) * inverse
+    size = fmpq.bernoulli(2 * n + 2) * 2 ** (n + 1) / ((2 * n + 2) * (2 * n + 1))
+    return total + log(constant(_ROOT_2PI, True)) + power(inverse, n + HALF) * arb(0, abs(size))
+
+
 def confluent(function: Any, parameters: list[Value], z: Value, n: int) -> Value:
     """The functions that Tricomi's U expresses, for large z in the right or left half plane. None for the others."""
     if function is sp.erf:
@@ -108,6 +122,8 @@ def at_infinity(function: Any, parameters: list[Value], z: Value, n: int) -> Val
         return arb(0, 1) if order is None or not isinstance(order, acb) else NAN
     if function is sp.atan:
         return constant(sp.pi, True) * fmpq(side, 2) - special(sp.atan, power(z, -ONE))
+    if function is log_modulus:
+        return _stirling_across(order, z, n) if isinstance(ball(order), arb) and sign(order) == 1 else NAN
     if side != 1 or order is not None and not (is_integer(order) and 0 <= order < 100):
         return NAN
     if function in (sp.loggamma, sp.polygamma):

@@ -9,9 +9,10 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq
 
 from ..errors import InputError, UnableError
+from ..text.moduli import AbsGamma
 from .named import LowerGamma, UpperGamma, ZetaDerivative
 from .nodes import Largest, Least
-from .special import SPECIAL, special
+from .special import SPECIAL, log_modulus, special
 from .values import (
     EXACT_BITS,
     HALF,
@@ -244,6 +245,7 @@ FUNCTIONS: dict[Any, Any] = {
     sp.acoth: lambda z: _atanh(divide(ONE, z)),
     sp.erfinv: lambda z: ball(z).erfinv() if isinstance(ball(z), arb) else NAN,
     sp.gamma: gamma,
+    AbsGamma: lambda a, y: exp(special(log_modulus, a, y)),
     sp.factorial: lambda z, exponent=ONE: gamma(z + ONE, exponent),
     sp.beta: beta,
     sp.betainc: lambda a, b, low, high: _incomplete_beta(a, b, high) - _incomplete_beta(a, b, low),

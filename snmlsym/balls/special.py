@@ -172,6 +172,11 @@ def _scaled_polylog(s: acb, z: acb_series) -> acb_series:
         return z.exp() * acb_series(terms, prec=z.prec)
 
 
+def log_modulus(a: acb, y: Any) -> Any:
+    """log |Γ(a + iy)|, continued from real y. It takes a ball or a power series."""
+    return ((a + y * acb(0, 1)).lgamma() + (a - y * acb(0, 1)).lgamma()) / 2
+
+
 def _from_jet(jet: Callable[..., acb_series], strip: tuple[float, float] = (-inf, inf)) -> Special:
     return Special(lambda *arguments: jet(*arguments[:-1], acb_series([arguments[-1]], prec=1))[0], jet, strip)
 
@@ -188,6 +193,7 @@ SPECIAL: dict[Any, Special] = {
     sp.erfc: Special(_erfc, acb_series.erfc),
     sp.erfi: Special(acb.erfi, acb_series.erfi),
     sp.loggamma: Special(acb.lgamma, acb_series.lgamma, (0, inf)),
+    log_modulus: Special(log_modulus, log_modulus),
     sp.polygamma: Special(
         lambda n, z: z.polygamma(n) if n.is_exact() and n.contains_integer() and n.real >= 0 else acb(NAN),
         lambda n, z: _derivative(acb_series.lgamma, n + 1 if n.real >= 0 else acb(NAN), z),
@@ -222,6 +228,9 @@ def _off_cuts(function: Any, parameters: list[Value], z: acb) -> bool:
     """Whether the function is analytic on z, poles apart, and real for real arguments there."""
     if function is sp.atan:
         return abs(z.imag) < 1 or not z.real.contains(0)
+    if function is log_modulus:
+        a = ball(parameters[0])
+        return isinstance(a, arb) and a > 0 and (abs(z.imag) < a or not z.real.contains(0))
     if function is sp.LambertW:
         return z.real > -arb(-1).exp() and (parameters[0] == 0 or parameters[0] == -1 and z.real < 0 and z.imag == 0)
     if function is sp.hyper:

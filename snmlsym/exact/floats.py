@@ -18,7 +18,8 @@ _PLACES = (0.83, 3.1, 0.19, 1.37, 9.7, 0.071, 0.47)
 def _value(expr: sp.Expr, point: Mapping[sp.Symbol, float], margin: float) -> float:
     if expr.is_Atom:
         return point[expr] if expr.is_Symbol else expr.p / expr.q if expr.is_Rational else float(expr)
-    parts = [_value(part, point, margin) for part in expr.args]
+    inner = 1e-5 if margin and expr.is_Add else margin  # a term's own noise must stay below the margin
+    parts = [_value(part, point, inner) for part in expr.args]
     if expr.is_Add:  # what is left after cancellation is noise
         total, size = sum(parts), max(map(abs, parts))
         return math.nan if abs(total) < margin * size else 0.0 if abs(total) < 1e-10 * size else total

@@ -8,6 +8,7 @@ import sympy as sp
 from snmlsym.balls import ZetaDerivative
 from snmlsym.balls.bessel import lowered_bessel
 from snmlsym.exact.regions import remembered
+from snmlsym.text.moduli import AbsGamma
 
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.atan, sp.asinh, sp.erf, sp.erfc, sp.erfi)
 
@@ -24,6 +25,7 @@ DOMAINS: dict[type, Callable[..., list[sp.Expr]]] = {
     **dict.fromkeys((sp.besseli, sp.besselj), lambda order, z: [] if order.is_Integer else [z]),
     sp.LambertW: lambda z, *branch: [z, *(sp.S.Zero for _ in branch)],
     sp.acosh: lambda z: [z - 1],
+    AbsGamma: lambda a, y: [a],
     sp.factorial: lambda z: [z + 1],
     sp.binomial: lambda n, k: [n + 1, k + 1, n - k + 1],
     sp.rf: lambda a, k: [a, a + k],
@@ -39,6 +41,7 @@ POSITIVE_WHERE: dict[type, Callable[..., list[sp.Expr]]] = {
         lambda *args: [],
     ),
     **dict.fromkeys((sp.besselk, sp.lowergamma, sp.uppergamma, sp.expint, sp.acos, sp.acosh), lambda *args: []),
+    AbsGamma: lambda a, y: [],
     sp.besseli: lambda order, z: [] if order == 0 else [z] if order.is_integer else [order + 1, z],
     ZetaDerivative: lambda order, s, *start: [(-1) ** order],
     sp.polylog: lambda s, z: [z],

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import cos, cosh, exp, gamma, log, oo, pi, sin, sinh, sqrt
 
+from snmlsym.text.moduli import AbsGamma
+
 u, a, b, c = sp.symbols("u a b c", real=True, cls=sp.Dummy)
 
 
@@ -72,6 +74,8 @@ INTEGRALS = {
         (2 * a) ** c * sqrt(pi) * gamma(c + _HALF) / (a**2 - b**2) ** (c + _HALF), (a, a**2 - b**2, c + _HALF)),
     "meixner": Lemma("the Laplace transform of u / sinh u", (b,), -oo, oo,
         u / sinh(u) * exp(b * u), pi**2 / (2 * cos(pi * b / 2) ** 2), (1 - b, 1 + b)),
+    "pollaczek": Lemma("the Laplace transform of the Meixner-Pollaczek weight", (a, b), -oo, oo,
+        AbsGamma(a, u) ** 2 * exp(b * u), 2 * pi * gamma(2 * a) / (2 * cos(b / 2)) ** (2 * a), (a, pi - b, pi + b)),
     "skew": Lemma("the skew-normal integral", (a, b), -oo, oo,
         sp.erfc(u) * exp(b * u - a * u**2),
         sqrt(pi / a) * exp(b**2 / (4 * a)) * sp.erfc(b / (2 * sqrt(a * (a + 1)))), (a,)),

@@ -15,6 +15,7 @@ from snmlsym.exact import Region, Variable, is_zero, monotone_ends, normal, posi
 from snmlsym.exact.functions import HYPERBOLIC, applied, rewritten
 from snmlsym.exact.polynomials import terms
 from snmlsym.model import Form, Model
+from snmlsym.text.moduli import AbsGamma
 
 MOST_STEPS, MOST_EXPANDED, MOST_LOGARITHMS, MOST_GAMMAS = 1000, 30, 8, 12
 _V, _ZERO, _ONE = sp.Dummy("v", real=True), sp.S.Zero, sp.S.One
@@ -41,10 +42,20 @@ def _transform(model: Model, form: Form, v: sp.Expr) -> tuple[sp.Expr, Region]:
     transform = normal(sp.exp(form.cumulant), piece)
     for root in roots(v - _V, theta, piece):
         guess = applied(transform, HYPERBOLIC).xreplace({theta: root})
-        guess = normal(rewritten(guess) if guess.has(sp.atanh) else guess, region)
+        guess = (rewritten(guess) if guess.has(sp.atanh) else guess).replace(sp.tan, lambda z: sp.sin(z) / sp.cos(z))
+        guess = _without_conjugates(normal(guess, region))
         if is_zero(guess.xreplace({_V: v}) / transform - 1, piece):
             return guess, region
     raise UnableError("the cumulant is not known in the natural parameter")
+
+
+def _without_conjugates(product: sp.Expr) -> sp.Expr:
+    """With 1 - v for (1 - √v) (1 + √v), as half angles leave it."""
+    rooted, plain = sp.sift(sp.Mul.make_args(product), lambda part: part.has(sp.sqrt(_V)), binary=True)
+    groups = sp.sift(rooted, lambda part: part.as_base_exp()[1])
+    bases = {power: sp.Mul(*(part.as_base_exp()[0] for part in parts)) for power, parts in groups.items()}
+    joined = sp.Mul(*(sp.Add(*terms(base)) ** power for power, base in bases.items()))
+    return product if joined.has(sp.sqrt(_V)) else joined * sp.Mul(*plain)
 
 
 def natural_transform(model: Model, form: Form, walls: list[sp.Expr]) -> sp.Lambda:
@@ -135,8 +146,9 @@ def _of_density(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:
     elif isinstance(base, sp.gamma) and power in range(1, MOST_GAMMAS + 1):
         z, lo, kernel = base.args[0], -sp.oo, GumbelConvolution(power, u)
         require(positive(z, region), "the transform is outside its strip")
-    elif isinstance(base, sp.cos | sp.sin) and power.is_Integer and power < 0:
-        z, lo, kernel = base.args[0] - sp.pi / 2 * int(isinstance(base, sp.sin)), -sp.oo, _meixner(-int(power), u)
+    elif isinstance(base, sp.cos | sp.sin) and positive(-power, region):
+        z, lo = base.args[0] - sp.pi / 2 * int(isinstance(base, sp.sin)), -sp.oo
+        kernel = AbsGamma(-power / 2, u / 2) ** 2 / (2 ** (power + 2) * sp.pi * sp.gamma(-power))
         require(
             positive(sp.pi / 2 - z, region) and positive(sp.pi / 2 + z, region), "the transform is outside its strip"
         )
@@ -149,12 +161,6 @@ def _of_density(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:
     density = scale * (sp.exp(offset * u) * kernel).xreplace({u: (s - shift) / slope}) / (side * slope)
     lo, hi = (shift + side * lo, side * sp.oo)[::side]
     yield Part(lo, hi, density)
-
-
-def _meixner(power: int, u: sp.Symbol) -> sp.Expr:
-    """The density whose transform is cos(z)**-power. Differentiating that twice raises the power by two."""
-    first = 1 / (2 * sp.cosh(sp.pi * u / 2)) if power % 2 else u / (2 * sp.sinh(sp.pi * u / 2))
-    return first * sp.Mul(*((u**2 + j**2) / (j * (j + 1)) for j in range(2 - power % 2, power, 2)))
 
 
 def _of_counts(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:

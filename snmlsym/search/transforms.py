@@ -14,6 +14,7 @@ from snmlsym.exact.linear import combination
 from snmlsym.exact.polynomials import terms
 from snmlsym.model import Vector
 from snmlsym.search.primitives import MOST_DEGREE
+from snmlsym.text.moduli import AbsGamma
 
 Guess = tuple[str, sp.Expr, dict[sp.Symbol, sp.Expr]]  # a lemma, its variable, and its parameters other than b
 
@@ -58,6 +59,8 @@ def _spheres(integrand: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Metho
 def _on_line(form: sp.Expr, x: sp.Symbol, region: Region) -> Iterator[Guess]:
     for (z,) in _arguments(form, x, sp.sinh, sp.csch):
         yield "meixner", z, {}
+    for order, z in _arguments(form, x, AbsGamma):
+        yield "pollaczek", z, {a: order}
     for (z,) in _arguments(form, x, sp.erf, sp.erfc):
         exponent = sp.Add(*(part.exp for part in sp.Mul.make_args(form) if isinstance(part, sp.exp)))
         yield from (("skew", side, {a: normal(-exponent.diff(x, 2) / z.diff(x) ** 2 / 2, region)}) for side in (z, -z))

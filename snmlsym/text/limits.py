@@ -68,7 +68,7 @@ def check_value(value: sp.Basic) -> float:
     if value in (sp.nan, sp.zoo) or isinstance(value, sp.AccumBounds):
         raise InputError("The value is undefined, as 1/0, log(0) and oo - oo are.")
     if value is sp.I or (value.is_Pow and value.base is sp.S.NegativeOne and value.exp.is_Rational):
-        raise InputError("The value is not real, as a root or logarithm of a negative number is not.")
+        raise InputError("The value is not real: it holds i, or a root or logarithm of a negative number.")
     bits = log2(max(abs(value.p), value.q)) if value.is_Rational else _exact_bits(type(value), value.args)
     check_digits(bits / _BITS)
     return bits

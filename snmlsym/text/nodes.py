@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from snmlsym.budget import budget
 from snmlsym.errors import InputError, LimitError
 from snmlsym.text.limits import MAX_SECONDS, check_digits, check_value, check_work
+from snmlsym.text.moduli import AbsGamma
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ _FUNCTION_NAMES = """
     lowergamma uppergamma LambertW Abs sign re im Min Max floor ceiling Piecewise And Or Not
 """
 FUNCTIONS = {name: getattr(sp, name) for name in _FUNCTION_NAMES.split()} | {"Eq": sp.Eq, "Ne": sp.Ne}
+FUNCTIONS["AbsGamma"] = AbsGamma
 CONSTANTS = {
     "pi": sp.pi,
     "E": sp.E,

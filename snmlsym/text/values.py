@@ -14,6 +14,7 @@ from flint import fmpq, fmpz
 from snmlsym.errors import InputError, LimitError
 from snmlsym.text.formula import Symbols, read_formula
 from snmlsym.text.limits import MAX_DEPTH, MAX_OUTCOMES, check_digits, check_work
+from snmlsym.text.moduli import with_real_gammas
 from snmlsym.text.nodes import NUMBER, number
 from snmlsym.text.tokens import quote
 
@@ -27,6 +28,7 @@ def exact(obj: Any) -> sp.Expr:
     if isinstance(obj, sp.Basic):
         if obj.has(sp.nan, sp.zoo):
             raise InputError("The value is undefined: it holds nan or a division by zero.")
+        obj = released(obj)
         return obj.xreplace({value: _decimal(value) for value in obj.atoms(sp.Float)})
     if isinstance(obj, str):
         return number(obj) if NUMBER.fullmatch(obj) else read_formula(obj)
@@ -43,6 +45,11 @@ def exact(obj: Any) -> sp.Expr:
     raise InputError(f"Expected a real number or a SymPy expression, not {type(obj).__name__}.")
 
 
+def released(expr: sp.Basic) -> sp.Basic:
+    """Without the wrappers that only hold a part together."""
+    return expr.replace(sp.UnevaluatedExpr, lambda part: part) if expr.has(sp.UnevaluatedExpr) else expr
+
+
 def _decimal(value: sp.Float) -> sp.Rational:
     # SymPy prints a double with 15 digits and Python with up to 17. Python's is the one that the user typed.
     check_digits(abs(value._mpf_[2]) / 4)
@@ -53,7 +60,9 @@ def read_expression(obj: Any, symbols: Symbols) -> sp.Expr:
     """A formula from text or from SymPy, under the same limits."""
     if isinstance(obj, str):
         return read_formula(obj, symbols)
-    return exact(bounded(obj, {}) if isinstance(obj, sp.Basic) else obj)
+    if isinstance(obj, sp.Basic):
+        obj = bounded(with_real_gammas(obj) if obj.has(sp.I) else obj, {})
+    return exact(obj)
 
 
 def bounded(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr], depth: int = 0) -> sp.Basic:

@@ -1,0 +1,58 @@
+"""The modulus of the gamma function off the real line, which the Meixner and Pearson families are written with."""
+
+from typing import Any
+
+import sympy as sp
+
+
+class AbsGamma(sp.Function):
+    """`AbsGamma(a, y)` is |Γ(a + iy)| for a > 0 and a real y, so that a real formula needs no i.
+
+    >>> AbsGamma(sp.S.Half, 1).evalf(10), sp.sqrt(sp.pi / sp.cosh(sp.pi)).evalf(10)
+    (0.5205909636, 0.5205909636)
+    """
+
+    nargs = 2
+
+    @classmethod
+    def eval(cls, a: sp.Expr, y: sp.Expr) -> sp.Expr | None:
+        return cls(a, -y) if y.could_extract_minus_sign() else None
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        a, y = self.args
+        return None if self.free_symbols else abs(sp.gamma(a + sp.I * y, evaluate=False)._eval_evalf(prec))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = rf"\left|\Gamma\left({printer._print(self.args[0] + sp.I * self.args[1])}\right)\right|"
+        return text if exp is None else f"{text}^{{{exp}}}"
+
+
+class _Phase(sp.Function):
+    """Γ(a + iy) over its modulus."""
+
+
+def with_real_gammas(expr: sp.Basic) -> sp.Basic:
+    """With `AbsGamma` for the modulus of a gamma function, and for its product with its conjugate.
+
+    >>> x = sp.Symbol("x")
+    >>> with_real_gammas(sp.beta(1 + sp.I * x, 1 - sp.I * x))
+    AbsGamma(1, x)**2
+    """
+
+    def polar(z: sp.Expr) -> sp.Expr:
+        a, y = z.xreplace({sp.I: 0}), sp.expand_mul(z).coeff(sp.I)
+        if y == 0 or sp.expand_mul(a + sp.I * y - z) != 0:
+            return sp.gamma(z, evaluate=False) if z.has(sp.I) else sp.gamma(z)
+        modulus = AbsGamma(a, y)
+        return modulus * _Phase(*modulus.args) ** (1 if modulus.args[1] == y else -1)
+
+    def is_complex(part: sp.Basic, kind: type[sp.Basic]) -> bool:
+        return isinstance(part, kind) and part.has(sp.I)
+
+    moduli = {part: part.args[0] for part in expr.atoms(sp.Abs) if is_complex(part.args[0], sp.gamma)}
+    real = expr.xreplace({part: polar(of.args[0]).replace(_Phase, lambda *_: sp.S.One) for part, of in moduli.items()})
+    real = real.replace(lambda part: is_complex(part, sp.gamma), lambda part: polar(*part.args))
+    real = real.replace(
+        lambda part: is_complex(part, sp.beta), lambda part: sp.Mul(*map(polar, part.args)) / polar(sum(part.args))
+    )
+    return expr if real.has(_Phase) else real
