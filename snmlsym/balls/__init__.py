@@ -15,6 +15,7 @@ from .named import (
 from .nodes import AtPeak, CertifiedIntegral, CertifiedSum, Peak, RapidSum, certified, has_nested_ranges, spelled_out
 from .parts import highest_power
 from .ranges import diverges, is_dear
+from .shields import for_users, shielded
 from .vouched import (
     BetaNormalizer,
     Between,
@@ -63,6 +64,8 @@ __all__ = [
     "decimal",
     "diverges",
     "enclose",
+    "for_users",
+    "shielded",
     "has_nested_ranges",
     "highest_power",
     "in_floats",

@@ -11,6 +11,7 @@ import sympy as sp
 from flint import arb, fmpq, fmpz
 
 from ..errors import InputError, LimitError, SnmlsymError, UnableError
+from ..text.values import released
 from .functions import FUNCTIONS
 from .named import DensityConvolution
 from .nodes import Peak, spelled_out
@@ -40,7 +41,7 @@ def _closed(value: Any) -> sp.Expr:
         real, imaginary = value.as_real_imag()
         if normal(imaginary) == 0:
             return real
-    return _unshadowed(value, frozenset())
+    return _unshadowed(released(value), frozenset())
 
 
 @lru_cache(maxsize=4096)

@@ -63,6 +63,10 @@ class ExpertClass(ABC):
         """1, or nan for those values of symbolic constants at which no expert can produce the sample."""
         return sp.S.One
 
+    def holes(self, prediction: sp.Expr) -> list[sp.Expr]:
+        """Outcomes at which a formula in `variable` has no value, although it may have a limit."""
+        return []
+
     def prefix_advice(self) -> str:
         """A sentence on which prefix would make the strategies normalize."""
         return "Pass a longer or a different prefix as `given`."

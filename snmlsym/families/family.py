@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls import has_nested_ranges, spelled_out
+from snmlsym.balls import for_users, has_nested_ranges, spelled_out
 from snmlsym.counting.classes import IndependentClass, Outcome, Sample
 from snmlsym.errors import InputError, SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, cases, remembered, require_analytic, resolved, settled, symbols_of
 from snmlsym.families import formulas, normalizers, values
-from snmlsym.families.cases import Value, by_constants, folded
+from snmlsym.families.cases import Value, by_constants, folded, poles
 from snmlsym.families.derived import Derived
 from snmlsym.families.spheres import sphere
 from snmlsym.families.translation import Translation
@@ -155,6 +155,7 @@ class Family(Derived, IndependentClass):
         formula = model.formula.xreplace(dict(zip(model.x, point, strict=True)))
         return any(resolved(formula, space) != 0 for space in model.closed_spaces)
 
+    @for_users
     def max_likelihood(self, sequence: Any) -> sp.Expr:
         """M(sequence): the supremum of the likelihood over the parameters, which need not be attained.
 
@@ -236,6 +237,9 @@ class Family(Derived, IndependentClass):
         if -1 in signs or 1 not in signs:
             raise InputError("A prior must be real and nonnegative on the parameter set, and not zero.")
         return prior
+
+    def holes(self, prediction: sp.Expr) -> list[sp.Expr]:
+        return [] if isinstance(x := self.variable, tuple) else list(poles(prediction, x, self._is_outcome))
 
     def prefix_advice(self) -> str:
         if sphere(self._likelihood):

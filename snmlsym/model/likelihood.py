@@ -21,6 +21,7 @@ from snmlsym.exact import (
     supremum,
     symbols_of,
 )
+from snmlsym.exact.forms import SWITCHES
 from snmlsym.model.caps import capped_maximum, capped_posterior
 from snmlsym.model.integrators import Integrator, added, unevaluated
 from snmlsym.model.model import Point, fresh
@@ -207,20 +208,28 @@ class Likelihood(Suprema):
         """The likelihood integrated against the prior."""
         theta = self.model.theta
         spaces = [region.plus(*space.only(theta)) for space in self.model.spaces]
+        is_jeffreys = self.information is not None and prior == self.information.jeffreys
+        parts = [(space, prior) for space in spaces]
+        if prior.has(*SWITCHES) and not is_jeffreys:
+            parts = [part for space in spaces for part in cases(partial(require_analytic, prior), space, theta)]
+            parts = [(space, density) for space, density in parts if density != 0]
         if self.form is not None:
             carrier, total = self.summary(sample, region)
-            weight = sp.exp(self.form.exponent(total, sp.Integer(len(sample)))) * prior
-            if self.information is not None and prior == self.information.jeffreys:
+            kernel = sp.exp(self.form.exponent(total, sp.Integer(len(sample))))
+            if self.information is not None and is_jeffreys:
                 if self.polytope and self.information.regular:
                     return carrier * polytope_marginal(self.polytope, total, len(sample))
                 if sample and carrier != 0 and (tilts := tilting(self.model, self.form, self.information)):
-                    value = carrier * unevaluated(weight, theta, *spaces)
+                    value = carrier * unevaluated(kernel * prior, theta, *spaces)
                     return TiltedMarginal(value, *tilts.of(carrier, total, len(sample), len(sample)))
-                weight = capped_posterior(weight, self.model, self.form, total, len(sample))
-            return carrier * added(integrate(weight, theta, space) for space in spaces)
+                weight = capped_posterior(kernel * prior, self.model, self.form, total, len(sample))
+                return carrier * added(integrate(weight, theta, space) for space in spaces)
+            return carrier * added(integrate(kernel * density, theta, space) for space, density in parts)
         likelihood = self._product(sample, region)
-        pieces = [
-            piece for space in spaces for piece in cases(lambda part: require_analytic(likelihood, part), space, theta)
-        ]
-        scale, prior = prior.as_independent(*theta, as_Add=False)  # a constant that is an integral would bar lemmas
-        return scale * added(integrate(value * prior, theta, piece) for piece, value in pieces if value != 0)
+        scale = prior.as_independent(*theta, as_Add=False)[0]  # a constant that is an integral would bar lemmas
+        return scale * added(
+            integrate(value * (density / scale), theta, piece)
+            for space, density in parts
+            for piece, value in cases(partial(require_analytic, likelihood), space, theta)
+            if value != 0
+        )

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from snmlsym.balls.quiet import unprompted
+from snmlsym.balls import for_users
 from snmlsym.counting.classes import ExpertClass, IndependentClass, Sample
 from snmlsym.counting.numbers import Exact, quick
 from snmlsym.errors import InputError
@@ -17,7 +17,7 @@ from snmlsym.strategies.strategy import Strategy, WorstCase, logarithm
 from snmlsym.text import plain
 
 
-@unprompted()
+@for_users
 def shtarkov(family: ExpertClass, n: Any, given: Any = ()) -> sp.Expr:
     """The sum or integral of M(x^n) over all x^n that start with `given`; `oo` if it diverges.
 

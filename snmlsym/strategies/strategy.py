@@ -10,11 +10,12 @@ from typing import Any
 
 import sympy as sp
 
+from snmlsym.balls import for_users, shielded
 from snmlsym.balls.quiet import unprompted
 from snmlsym.counting.classes import ExpertClass, Outcome, Sample
 from snmlsym.counting.numbers import Exact, expression, quick, settle, to_ball
 from snmlsym.counting.walks import Walk
-from snmlsym.errors import InputError, LimitError, UnableError
+from snmlsym.errors import InputError, LimitError, SnmlsymError, UnableError
 from snmlsym.strategies.inputs import divisor, is_unbounded, read_class, read_horizon, tidy
 from snmlsym.strategies.paths import Steps, heaviest_paths
 from snmlsym.text import abridged_repr
@@ -35,6 +36,9 @@ class WorstCase:
     _spell: Callable[[], Sample] = field(repr=False, compare=False)  # thousands of horizons need not all be spelled
     __repr__ = abridged_repr
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "regret", shielded(self.regret))
+
     @property
     def sequence(self) -> Sample:
         return self._spell()
@@ -50,13 +54,13 @@ class Strategy(ABC):
     def __post_init__(self) -> None:
         read_class(self.family)
 
-    @unprompted()
+    @for_users
     def prob(self, sequence: Any, given: Any = ()) -> sp.Expr:
         """The probability or density of `sequence` after the prefix `given`."""
         sample, start = self._read(sequence, given)
         return tidy(self.family, self._prob(sample, start), sample)
 
-    @unprompted()
+    @for_users
     def predict(self, given: Any = ()) -> sp.Expr:
         """The probability or density of the next outcome, as an expression in the outcome symbol."""
         family, prefix = self.family, self.family.read(given)
@@ -67,14 +71,18 @@ class Strategy(ABC):
             raise InputError(f"{family.variable} stands for the next outcome. Use other symbols in `given`.")
         if family.alphabet is None:
             sample = (*prefix, family.variable)
-            return tidy(family, self._prob(sample, len(prefix)), sample)
+            formula = tidy(family, self._prob(sample, len(prefix)), sample)
+            for outcome in family.holes(formula):
+                with suppress(SnmlsymError):
+                    formula = sp.Piecewise((self.prob([outcome], prefix), sp.Eq(*symbols, outcome)), (formula, True))
+            return formula
         cases = [
             (tidy(family, chance, prefix), sp.And(*map(sp.Eq, symbols, _parts(letter))))
             for letter, chance in zip(family.alphabet, self._next(prefix), strict=True)
         ]
         return sp.Piecewise(*cases, (0, True))
 
-    @unprompted()
+    @for_users
     def regret(self, sequence: Any, given: Any = ()) -> sp.Expr:
         """log M(given, sequence) - log prob(sequence | given), in nats."""
         sample, start = self._read(sequence, given)
@@ -98,6 +106,7 @@ class Strategy(ABC):
         horizon = _whole_horizon(n, max(len(prefix), self.family.context), MAX_HORIZON)
         return self._worst_cases(prefix, range(horizon, horizon + 1))[horizon]
 
+    @unprompted()
     def worst_cases(self, up_to: Any, given: Any = ()) -> dict[int, WorstCase]:
         """`worst_case` for each horizon at which something is predicted, with the work shared between them."""
         prefix = self.family.read(given)
@@ -105,12 +114,14 @@ class Strategy(ABC):
         horizons = range(start + 1, _whole_horizon(up_to, start, start + MAX_HORIZONS) + 1)
         return self._worst_cases(prefix, horizons) if horizons else {}
 
+    @for_users
     def joint(self, n: Any, given: Any = ()) -> sp.Expr:
         """A formula for the joint density of the outcomes after `given` up to number n, which may be a symbol."""
         prefix = self.family.read(given)
         horizon = read_horizon(n, len(prefix))
         return self.family.joint_formula(self._formula_name(horizon), horizon, prefix)
 
+    @for_users
     def conditional(self, n: Any) -> sp.Expr:
         """A formula for the density of outcome number n, which may be a symbol, after those before it."""
         horizon = read_horizon(n, 1)

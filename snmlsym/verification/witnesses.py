@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from snmlsym.balls import Drift, spelled_out
+from snmlsym.balls import Drift, shielded, spelled_out
 from snmlsym.counting.classes import Sample
 from snmlsym.display import Shown, notation
 from snmlsym.display.pages import Math, Prose
@@ -86,7 +86,7 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
     fields += map(Math.of, (horizon, horizon + 1, *([scale] if limit else [])))
     after = " | #2" * bool(evidence.prefix)
     left, right = (Prose(formula(name.replace("@", after), *fields, names=names)) for name in templates)
-    values = tuple(spelled_out(_tidied(value)).xreplace(own) for value in evidence.values)
+    values = tuple(shielded(spelled_out(_tidied(value)).xreplace(own)) for value in evidence.values)
     return Witness(
         quantity,
         outcomes[-1],

@@ -1,0 +1,90 @@
+"""`float` and `evalf` of closed forms that cancel by more than the 100 digits that SymPy spares."""
+
+import pickle
+
+import mpmath
+import pytest
+import sympy as sp
+
+from snmlsym import NML, SNML, Bayes, Experts, Family, enclose, families, shtarkov
+from snmlsym.claims import Equal
+from snmlsym.errors import NormalizationError
+
+x, t = sp.symbols("x t")
+NEAR = Family("exp(-(x - t)^2/2)/sqrt(2*pi)", {x: "(-oo, oo)"}, {t: "[0, 1]"})
+COUNTS = Family("t^x*exp(-t)/x!", {x: "0..oo"}, {t: "[1, 2]"})
+WAITING = Family("t*exp(-t*x)", {x: "[0, oo)"}, {t: "[1, 2]"})
+
+
+def near(*sample):
+    """Jeffreys' marginal, from the tails."""
+    n, mean = len(sample), mpmath.mpf(sum(sample)) / len(sample)
+    mass = mpmath.ncdf((1 - mean) * mpmath.sqrt(n)) - mpmath.ncdf(-mean * mpmath.sqrt(n))
+    return mpmath.fprod(mpmath.npdf(y, mean) for y in sample) * mpmath.sqrt(2 * mpmath.pi / n) * mass
+
+
+def by_quadrature(density, sample):
+    return mpmath.quad(lambda rate: mpmath.fprod(density(y, rate) for y in sample), mpmath.linspace(1, 2, 11))
+
+
+@pytest.mark.parametrize("given", [[30], [3] * 150], ids=["an outlier", "many"])
+def test_a_difference_of_error_functions(given):
+    expected, jeffreys = near(*given, 0) / near(*given), Bayes(NEAR)
+    for value in jeffreys.prob([0], given), jeffreys.predict(given).subs(x, 0):
+        assert float(value) == pytest.approx(expected, rel=1e-11)
+        assert value.evalf(40) == pytest.approx(sp.Float(enclose(value, 45).mid().str(45, radius=False)), rel=1e-39)
+        assert pickle.loads(pickle.dumps(value)) == value
+
+
+def test_a_regret():
+    best = mpmath.npdf(30, 1) * mpmath.npdf(0, 1)
+    assert float(Bayes(NEAR).regret([0], [30])) == pytest.approx(mpmath.log(best * near(30) / near(30, 0)), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("family", "density", "given"),
+    [
+        (COUNTS, lambda y, rate: rate**y * mpmath.exp(-rate) / (2**150 if y > 1 else 1), [150]),
+        (WAITING, lambda y, rate: rate * mpmath.exp(-rate * y) / (2 if y < 1 else 1), [0.001] * 60),
+    ],
+)
+@pytest.mark.slow_after(1)
+def test_an_incomplete_gamma_function_that_is_written_out(family, density, given):
+    expected = by_quadrature(density, [*given, 1]) / by_quadrature(density, given)
+    assert float(Bayes(family, 1).prob([1], given)) == pytest.approx(expected, rel=1e-11)
+
+
+def test_a_logarithm_near_one():
+    assert float(Bayes(Experts([1, 0.5])).regret([1], [1] * 400)) == pytest.approx(2.0**-401, rel=1e-14, abs=0)
+
+
+def test_a_formula_that_cancels_far_out_stays_a_formula():
+    prediction, typed = Bayes(NEAR).predict(), (sp.erf(x / sp.sqrt(2)) - sp.erf(sp.sqrt(2) * (x - 1) / 2)) / 2
+    assert float(prediction.subs(x, 25)) == pytest.approx(near(25), rel=1e-12, abs=0)
+    assert prediction.subs(x, 1) == sp.erf(1 / sp.sqrt(2)) / 2
+    assert prediction.doit() == Equal(prediction, 0).sides[0] == typed
+    assert sp.simplify(prediction - typed) == 0
+    assert (str(prediction), sp.latex(prediction)) == (str(typed), sp.latex(typed))
+    assert sp.lambdify(x, prediction)(1.0) == pytest.approx(near(1))
+
+
+def test_a_regret_is_the_logarithm_of_its_normalizer():
+    assert NML(NEAR, 2).regret([0], [40]) == sp.log(shtarkov(NEAR, 2, [40]))
+
+
+def test_harmless_values_are_plain():
+    assert Bayes(WAITING, 1).prob([1]).args == Bayes(WAITING, 1).prob([1]).doit().args
+    assert SNML(families.pareto()).predict([2]).doit() == SNML(families.pareto()).predict([2])
+
+
+def test_a_prediction_has_its_limit_at_an_end():
+    assert Bayes(WAITING).predict().subs(x, 0) == 1 / sp.log(2)
+    pareto = Family("t/x^(t + 1)", {x: "[1, oo)"}, {t: "[1, 2]"})
+    assert Bayes(pareto, 1).predict().subs(x, 1) == sp.Rational(3, 2)
+
+
+def test_a_prior_that_ends_short_of_an_outcome():
+    mixture = Bayes(Family("1/t", {x: "[0, t]"}, {t: "(0, oo)"}), sp.Piecewise((t, t < 2), (0, True)))
+    assert (mixture.prob([1], [1]), mixture.regret([3], [1])) == (sp.log(2), sp.oo)
+    with pytest.raises(NormalizationError, match="is 0 after 3"):
+        mixture.prob([1], [3])
