@@ -1,7 +1,7 @@
 """A `RapidSum` of terms h(j) exp(a · b(j)), where only the rates a depend on other symbols.
 
 The first terms come from tables. The size of a term depends only on the real parts of the rates, so one bound on the
-tail serves all balls and discs nearby.
+tail serves all balls and discs nearby. Gaussian terms also have expansions for very small and very large rates.
 """
 
 from collections import defaultdict
@@ -21,11 +21,12 @@ from .discs import Disc
 from .monomials import tail
 from .nodes import CertifiedSum, RapidSum
 from .programs import RULES, Point, evaluate, symbols_of
-from .quadrature import GUARD, expansion
+from .quadrature import FIRST_TAIL, GUARD, expansion
 from .series import Series
 from .special import remembered_balls
 from .tables import X, table
-from .values import NAN, ZERO, Value, ball, exp, is_wide, spread
+from .thetas import theta
+from .values import NAN, ONE, ZERO, Value, ball, exp, is_wide, sign, spread
 
 _COUNTS = [count << doublings for doublings in range(10) for count in (8, 12)]
 Box = tuple[fmpq, fmpq]
@@ -158,6 +159,25 @@ def _by_terms(runs: list[Run], rates: list[Value], bits: int) -> Value:
     return NAN
 
 
+def _narrow(run: Run, rate: Series) -> Value:
+    """For Gaussian terms and a rate without bound. The later terms fall at least as fast as the first of them."""
+    if not ((shape := theta(*run)) and rate.is_real and sign(rate * -shape.scale - ONE) == 1):
+        return NAN
+    count, least = max(int(-2 * shape.shift.floor()), 0) + 3, -1 / shape.scale
+    rest = tail_size(run, count + FIRST_TAIL, ((least, least),), True)
+    rest += sum(map(abs, _terms(run, [arb(least)], count, count + FIRST_TAIL)))
+    fall = exp((rate - least) * evaluate(run.statistics[0], {X: fmpq(count)}))
+    return sum((term_at(run, [rate], fmpq(k)) for k in range(count)), fall * spread(rest, rest))
+
+
+def _endless(runs: list[Run], rates: list[Value], bits: int) -> Value:
+    rate = rates[0] if len(rates) == 1 else None
+    if isinstance(rate, Series) and rate.parts()[0]:
+        return sum((_narrow(run, rate) for run in runs), ZERO)
+    total = sum((shape.total(rate, bits) if (shape := theta(*run)) else NAN for run in runs), ZERO)
+    return total if isinstance(rate, Series) or ball(total).is_finite() else _by_terms(runs, rates, bits)
+
+
 def _in_full(runs: list[Run], rates: list[Value], length: int) -> Value:
     (run,), disc = runs, rates[0] if len(rates) == 1 and isinstance(rates[0], Disc) else None
     if not disc:
@@ -169,11 +189,14 @@ def _in_full(runs: list[Run], rates: list[Value], length: int) -> Value:
 def _rapid_sum(node: RapidSum, point: Point, exact: bool) -> Value:
     values = [point[symbol] for symbol in symbols_of(node)]
     wide, total = any(map(is_wide, values)), NAN
-    if (parts := _separated(node)) and not any(isinstance(value, Series) for value in values):
-        bits = 32 if wide else ctx.prec - GUARD // 2
-        added = partial(_in_full, length=length) if (length := _length(node)) else partial(_by_terms, bits=bits)
-        sums = (evaluate(factor, point) * added(runs, evaluate(rates, point)) for factor, rates, runs in parts)
+    is_tail, parts, length = any(isinstance(value, Series) for value in values), _separated(node), _length(node)
+    if parts and not (is_tail and (length or not all(theta(*run) for *_, runs in parts for run in runs))):
+        bits = 16 if is_tail else 32 if wide else ctx.prec - GUARD // 2
+        added = partial(_in_full, length=length) if length else partial(_endless, bits=bits)
+        sums = (evaluate(f, point, is_tail) * added(runs, evaluate(rates, point, is_tail)) for f, rates, runs in parts)
         total = sum(sums, next(sums))
+        if is_tail:
+            return total
     if (wide and node.limits[0].has(sp.oo, -sp.oo)) or ball(total).is_finite():
         return total
     return RULES[sp.Sum](CertifiedSum(*node.args), point, exact)

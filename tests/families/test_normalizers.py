@@ -152,8 +152,11 @@ def test_all_six_are_refuted(family):
     [
         (CONWAY, (1, 12, 45)),
         (GAUSS, (1, 12, 45)),
-        (SPREAD, ("1/200", "1/2", 9)),
-        (ROTOR, ("1/99", "1/2", "99/100")),
+        (("exp(-x^4/v)/Sum(exp(-k^4/v), (k, -oo, oo))", {"x": "Z"}, {"v": "(0, oo)"}), ("1/20", "1/2", 9)),
+        (
+            ("(x + 1)*q^(x^3 + x)/Sum((j + 1)*q^(j^3 + j), (j, 0, oo))", {"x": "0..oo"}, {"q": "(0, 1)"}),
+            ("1/99", "1/2", "99/100"),
+        ),
         (ORDER, ("1/20", 1, 30)),
         (("exp(a*x - b*x^4)/Sum(exp(a*k - b*k^4), (k, -oo, oo))", {"x": "Z"}, {"a": "(-oo, oo)", "b": "(0, oo)"}), ()),
     ],
@@ -163,8 +166,7 @@ def test_the_caps_lie_above(family, places):
     found, sample = likelihood(analysis(Family(*family).model)), [(sp.Integer(2),), (sp.Integer(7),)]
     normalizer = found.normalizer(sample, 1, Region()).replace(Normalizer, lambda value, *_: value)
     marginal = found.marginal(sample, found.information.jeffreys, Region())
-    counts = () if family is SPREAD else (1, 12, 25)  # a discrete Gaussian's cap is far too small there
-    for value, points in (normalizer, counts), (marginal, places):
+    for value, points in (normalizer, (1, 12, 25)), (marginal, places):
         for place in points:
             (node,) = value.atoms(Capped)
             function, cap = (enclose(part.subs(*node.free_symbols, sp.S(place)), 3) for part in node.args)
