@@ -89,7 +89,9 @@ class Contour:
             if not wall and abs(magnitude(tangent.radius / first.radius)) > 32 + 6 * fallen:
                 break
             cuts.append(cut)
-        raise UnableError("The likelihood of the prefix falls too slowly towards an end. Give more outcomes.")
+        raise UnableError(
+            "The likelihood of the prefix falls too slowly towards an end. Give several times as many outcomes."
+        )
 
     def _clearance(self, cut: arb, side: int) -> arb:
         """How far the cut lies beyond the sum of every sample, if the tilt can go all the way to that side."""

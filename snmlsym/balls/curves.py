@@ -14,6 +14,10 @@ from .quadrature import GUARD, magnitude
 from .values import Value, ball, divide
 from .working import precision
 
+LOST = (
+    "NML has no digits this far ahead: the estimate could not be followed to an end of its range, as where a heavy "
+    "tail is cut off. Use a horizon one step ahead, or keep the parameter away from that end."
+)
 _MEAN = sp.Dummy("mean", real=True)
 
 

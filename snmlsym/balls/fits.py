@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb, arb_mat, fmpz_mat
 
 from ..errors import UnableError
-from .curves import Curve, Member
+from .curves import LOST, Curve, Member
 from .programs import constant
 from .quadrature import GUARD
 from .working import precision
@@ -89,7 +89,7 @@ def _next(curve: Curve, start: Member, step: arb) -> tuple[Member, float]:
         if excess <= 1:
             return new, 4 * abs(bends[0] - bends[1])
         step *= max(0.25, 0.95 / excess)
-    raise UnableError("The family could not be followed to the end of its range.")
+    raise UnableError(LOST)
 
 
 def _count(curve: Curve, goal: int, one: Cut, other: Cut) -> float:

@@ -16,7 +16,7 @@ from flint import arb, arb_poly, arb_series, ctx, fmpq
 from sympy.core.function import AppliedUndef
 
 from ..errors import InputError, UnableError
-from .curves import Curve, Member, number
+from .curves import LOST, Curve, Member, number
 from .discs import Disc
 from .fits import Terms, fit
 from .nodes import Peak, has_nested_ranges
@@ -40,7 +40,7 @@ def _mixed(curve: Curve, goal: int, effort: float) -> arb:
     places = (number(curve.ends[0]), *(cut.member.theta for cut in cuts), number(curve.ends[1]))
     is_ordered = all(a < b for a, b in pairwise(places)) and all(first.theta <= n.theta <= last.theta for _, n in terms)
     if {sign(end.mean - curve.mean) for end in (first, last)} != {-1, 1} or not is_ordered:
-        raise UnableError("The family could not be followed to the ends of its range.")
+        raise UnableError(LOST)
     errors = [
         _error(curve, terms, one.member, other.member, int(max(one.need, other.need)))
         for one, other in pairwise(cuts)

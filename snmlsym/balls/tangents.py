@@ -6,6 +6,7 @@ from typing import Generic, Protocol, TypeVar
 from flint import acb, acb_poly, arb, arb_poly, arb_series, ctx
 
 from ..errors import UnableError
+from .curves import LOST
 from .discs import Disc
 from .quadrature import GUARD, magnitude
 from .values import NAN, ONE, spread
@@ -13,7 +14,6 @@ from .working import precision
 
 DEGREE, MOST_TANGENTS = 52, 4000
 FALL = 0.75  # a step over the radius on which Cauchy's estimate is taken
-LOST = "The family could not be followed to the end of its range."
 
 
 class Draw(Protocol):

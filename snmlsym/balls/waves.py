@@ -14,11 +14,11 @@ from typing import NamedTuple
 from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from ..errors import UnableError
-from .curves import Curve
+from .curves import LOST, Curve
 from .discs import size
 from .quadrature import GUARD, magnitude, octaves
 from .rules import Panel
-from .tangents import LOST, Tangent
+from .tangents import Tangent
 from .transforms import Tilted
 from .values import NAN, ONE, spread
 from .working import precision

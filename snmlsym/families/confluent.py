@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from snmlsym.balls import BetaNormalizer, enclose, precision
 from snmlsym.errors import SnmlsymError
 from snmlsym.exact import (
     Region,
+    cases,
     is_infinite,
     is_zero,
     monotone_ends,
@@ -20,6 +22,7 @@ from snmlsym.exact import (
     remembered,
     require,
     require_analytic,
+    settled,
     sign,
 )
 from snmlsym.model import Likelihood, Point
@@ -88,8 +91,9 @@ def _require_density(found: Likelihood, u: sp.Expr, density: sp.Expr) -> None:
     require(len(model.supports) == len(model.x) == model.supports[0].dimension == 1, "the support is no interval")
     region, (x,) = model.known.plus(*model.supports[0]), model.x
     u, carrier = (require_analytic(part, region) for part in (u, form.carrier))
-    require(monotone_ends(u, x, region)[1:] == (0, 1), "the statistic does not cross its range")
-    require(is_zero(sp.log(carrier / (density * u.diff(x))).diff(x), region), "the density is another")
+    for piece, side in cases(partial(settled, normal(u.diff(x), region), strict=True), region, [x]):
+        require(monotone_ends(u, x, piece)[1:] == (0, 1), "the statistic does not cross its range")
+        require(is_zero(sp.log(carrier / (density * side * u.diff(x))).diff(x), piece), "the density is another")
 
 
 def _solved(rows: list[sp.Tuple]) -> list[sp.Expr]:

@@ -132,6 +132,10 @@ def _factored(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr, dict[sp.Expr, s
 def _of_density(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:
     """If K(z) is the transform of k(u), then exp(av) K(bv + c) is that of exp(cu) k(u) at s = a + bu."""
     scale, shift, pole, powers = _factored(term)
+    if not powers and pole != 0 and (square := normal(pole**2, region)).is_polynomial(_V):
+        require(positive(-pole, region), "a term is no transform")
+        yield Part(-sp.oo, sp.oo, scale * _normal_inverse_gaussian(square, s - shift, region))
+        return
     if not powers:
         yield Part(shift, shift, scale)
         if pole == 0:
@@ -161,6 +165,15 @@ def _of_density(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:
     density = scale * (sp.exp(offset * u) * kernel).xreplace({u: (s - shift) / slope}) / (side * slope)
     lo, hi = (shift + side * lo, side * sp.oo)[::side]
     yield Part(lo, hi, density)
+
+
+def _normal_inverse_gaussian(square: sp.Expr, u: sp.Expr, region: Region) -> sp.Expr:
+    """The density whose transform is exp(-√square), where square = δ² (α² - (v + β)²)."""
+    slope, offset = _line(sp.expand(square).diff(_V))
+    require(positive(-slope, region), "a term is no transform")
+    delta, beta = sp.sqrt(-slope / 2), offset / slope
+    alpha, radius = normal(sp.sqrt(square.xreplace({_V: -beta})) / delta, region), sp.sqrt(delta**2 + u**2)
+    return alpha * delta * sp.besselk(1, alpha * radius) / (sp.pi * radius) * sp.exp(beta * u)
 
 
 def _of_counts(term: sp.Expr, s: sp.Symbol, region: Region) -> Iterator[Part]:

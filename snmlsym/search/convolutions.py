@@ -7,6 +7,7 @@ import sympy as sp
 
 from snmlsym.exact import Variable, is_infinite, normal, positive, symbols_of
 from snmlsym.exact.cuts import is_whole
+from snmlsym.exact.functions import GAMMAS, applied
 from snmlsym.exact.linear import combination
 from snmlsym.logic import Ledger
 from snmlsym.logic.mixtures import lengths
@@ -23,8 +24,8 @@ def convolutions(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     if not means or len(means.symbols) > 1:
         return
     length, s, piece = lengths(model, 1, "n"), fresh("s", model.symbols), model.pieces[0][0]
-    shapes = _lattice_shapes if model.is_lattice else _saddle_shapes
-    for lo, hi, shape in shapes(ledger, length.symbol, s):
+    kinds = [_lattice_shapes] if model.is_lattice else [_saddle_shapes, _kendall_shapes]
+    for lo, hi, shape in (guess for shapes in kinds for guess in shapes(ledger, length.symbol, s)):
         region = piece.plus(length, Variable.integers(s, lo, hi) if model.is_lattice else Variable(s, lo, hi))
         if found := find_plan(shape * sp.exp(form.natural[0] * s), [s], region, depth=0):
             formula = shortest(shape * normal(sp.exp(length.symbol * form.cumulant) / found[1], region), region)
@@ -44,14 +45,29 @@ def _saddle_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shape
             yield lo, hi, shape
 
 
+def _cubic(ledger: Ledger, first: sp.Expr, slope: int) -> list[sp.Expr] | None:
+    """a and b if the outcome is the statistic, and its variance is slope m + a m² + b m³ at the mean first + m."""
+    model, form, information = map(ledger.get, ("model", "form", "information"))
+    (theta,), (mean,), piece = model.theta, information.mean, model.pieces[0][0]
+    if form.statistic != model.x or is_infinite(first):
+        return None
+    variance, m = mean.diff(theta) / form.natural[0].diff(theta), mean - first
+    return combination(normal(variance - slope * m, piece), [normal(m**k, piece) for k in (2, 3)], [theta])
+
+
+def _kendall_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shape]:
+    """The time at which a gamma process falls behind by a given amount, which n copies multiply by n."""
+    model, carrier = ledger.get("model"), ledger.get("form").carrier
+    if carrier.has(sp.gamma, sp.factorial) and (found := _cubic(ledger, sp.S.Zero, 0)) and all(found):
+        lag, time = 1 / found[0], s * found[1] / found[0] ** 2
+        ratio = time ** ((n - 1) * lag) * sp.gamma(time + lag + 1) / sp.gamma(time + n * lag + 1)
+        yield sp.S.Zero, sp.oo, applied(carrier.xreplace({model.x[0]: s}), GAMMAS) * ratio
+
+
 def _lattice_shapes(ledger: Ledger, n: sp.Symbol, s: sp.Symbol) -> Iterator[Shape]:
     """Counts whose variance is m (1 + a m) (1 + b m) at the mean m have a carrier from Lagrange's inversion."""
-    model, form, information = map(ledger.get, ("model", "form", "information"))
-    (theta,), (mean,), piece, first = model.theta, information.mean, model.pieces[0][0], model.supports[0][0].lo
-    if form.statistic != model.x or not is_whole(first, model.known):
-        return
-    variance, excess = mean.diff(theta) / form.natural[0].diff(theta), mean - first
-    if found := combination(normal(variance - excess, piece), [normal(excess**k, piece) for k in (2, 3)], [theta]):
+    model = ledger.get("model")
+    if is_whole(first := model.supports[0][0].lo, model.known) and (found := _cubic(ledger, first, 1)):
         count, (total, product) = s - n * first, found
         gap = normal(sp.sqrt(total**2 - 4 * product), model.known) if product != 0 else total
         a, b = (total - gap) / 2, (total + gap) / 2

@@ -35,6 +35,13 @@ FAMILIES = {
     "laplace": ("(1 - t^2)/2*exp(t*x - abs(x))", LINE, "(-1, 1)"),
     "truncated pascal": ("(x + 1)*t^x*(1 - t)^2/(t*(2 - t))", "1..oo", UNIT),
     "truncated polya": ("gamma(x + 1/2)/(sqrt(pi)*x!)*t^x/((1 - t)^(-1/2) - 1)", "1..oo", UNIT),
+    "ressel": ("x^x*t^(x + 1)*exp(-t*x)/gamma(x + 2)", POSITIVE, "(1, oo)"),
+    "nig": ("besselk(1, sqrt(1 + x^2))/(pi*sqrt(1 + x^2))*exp(sqrt(1 - t^2) + t*x)", LINE, "(-1, 1)"),
+    "shifted nig": (
+        "6*besselk(1, 3*sqrt(4 + (x - 1)^2))/(pi*sqrt(4 + (x - 1)^2))*exp(2*sqrt(9 - (t + 1)^2) + (t + 1)*(x - 1))",
+        LINE,
+        "(-4, 2)",
+    ),
     "odd counts": ("t^(2*x + 1)/((2*x + 1)!*sinh(t))", "0..oo", POSITIVE),
 }
 
@@ -54,7 +61,9 @@ def close(value, expected, digits=22):
     [
         ("truncated exponential", R(1, 4), 5, "3.4081606331383077455365797", 22),
         ("sphere", R(1, 2), 5, "1.5947020487302774627672618", 22),
+        ("ressel", 1, 3, "0.510586227034785514940150446", 22),
         ("hyperbolic secant", 1, 5, "0.87349053496256778248530707", 22),
+        ("nig", 1, 3, "0.621079900067408723912178344", 22),
         ("gamma shape", 2, 5, "0.73905298766237584498392821", 22),
         ("half-line gaussian", 2, 2, "0.693122020451001766116185", 22),
         ("unit gaussian", R(1, 4), 2, "2.51205678621061888933829", 10),
@@ -70,7 +79,10 @@ def test_normalizers(name, past, steps, expected, digits):
 
 @pytest.mark.parametrize(
     "name",
-    ["continuous bernoulli", "beta", "laplace", "truncated pascal", "truncated polya", "logarithmic", "odd counts"],
+    [
+        *("continuous bernoulli", "beta", "laplace", "shifted nig"),
+        *("truncated pascal", "truncated polya", "logarithmic", "odd counts"),
+    ],
 )
 def test_the_law_of_the_sum_has_mass_one(name):
     found = family(name)._likelihood
@@ -97,6 +109,12 @@ def test_a_mixture_stands_in_for_a_series_that_would_take_too_long():
     shapes = family("gamma shape")
     ratio = shtarkov(shapes, 6, given=[5000]) / shapes.max_likelihood([5000])
     assert float(ratio) == pytest.approx(6**0.5, rel=1e-4)
+
+
+def test_a_statistic_that_crosses_its_range_twice():
+    """The Maier-Saupe family. The value is from a product rule of Gauss's, in floats."""
+    order = Family("exp(t*(3*x^2 - 1)/2)/Integral(exp(t*(3*u^2 - 1)/2), (u, -1, 1))", {"x": "[-1, 1]"}, {"t": LINE})
+    assert float(enclose(shtarkov(order, 4, [0.5, 0.75]), 22)) == pytest.approx(0.36144227256753, rel=1e-12)
 
 
 def test_the_convolutions_alone():
