@@ -35,7 +35,7 @@ _INVERSES: dict[type, Callable[[sp.Expr], list[sp.Expr]]] = {
     sp.atanh: lambda y: [sp.tanh(y)],
     sp.atan: lambda y: [sp.tan(y)],
     sp.asin: lambda y: [sp.sin(y)],
-    sp.tan: lambda y: [sp.atan(y), sp.atan(y) + sp.pi],
+    sp.tan: lambda y: [sp.atan(y), sp.atan(y) + sp.pi, sp.atan(y) - sp.pi],
     sp.sin: lambda y: [sp.asin(y), sp.pi - sp.asin(y)],
     sp.cos: lambda y: [sp.acos(y), -sp.acos(y), 2 * sp.pi - sp.acos(y)],
     **dict.fromkeys((sp.erf, sp.erfi, sp.besseli), lambda y: [y] if y == 0 else []),
@@ -52,7 +52,7 @@ def roots(expr: sp.Expr, symbol: sp.Symbol, region: Region, depth: int = 5) -> I
         if len(views) == 1:
             for value in _polynomial_roots(views[0][1]):
                 yield from _inverted(views[0][0], value, symbol, region, depth)
-        elif (other := rewritten(base)) != base:
+        elif (other := _by_tangent(base, [atom for atom, _ in views])) or (other := rewritten(base)) != base:
             yield from roots(other, symbol, region, depth - 1)
         elif all(isinstance(atom, sp.log) and len(coefficients) == 2 for atom, coefficients in views):
             yield from roots(sp.exp(base / views[0][1][1]) - 1, symbol, region, depth - 1) if views else ()
@@ -66,6 +66,16 @@ def roots(expr: sp.Expr, symbol: sp.Symbol, region: Region, depth: int = 5) -> I
                 if atom.is_Pow and atom.exp == sp.S.Half and len(coefficients) == 2:
                     squared = coefficients[0] ** 2 - coefficients[1] ** 2 * atom.base
                     yield from roots(squared, symbol, region, depth - 1)
+
+
+def _by_tangent(expr: sp.Expr, atoms: list[sp.Expr]) -> sp.Expr | None:
+    """A combination of a sine and its cosine, over that cosine. Half angles would bring a root and a pole."""
+    sine, cosine = (next((atom for atom in atoms if isinstance(atom, kind)), None) for kind in (sp.sin, sp.cos))
+    if not (len(atoms) == 2 and sine and cosine and sine.args == cosine.args):
+        return None
+    tangent = expr.xreplace({sine: sp.tan(*sine.args), cosine: 1})
+    is_homogeneous = sp.expand_mul(expr.xreplace({sine: sp.tan(*sine.args) * cosine}) - tangent * cosine) == 0
+    return tangent if is_homogeneous else None
 
 
 def _polynomial_roots(coefficients: tuple[sp.Expr, ...]) -> list[sp.Expr]:

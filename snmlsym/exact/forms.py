@@ -50,7 +50,15 @@ def _normal(expr: sp.Expr, region: Region) -> sp.Expr:
         parts[1] = _product(_positive_powers(expr.args[1], region), region)
     if isinstance(expr, sp.besseli) and parts[0] == 0:  # an even function
         parts[1] = sp.Mul(*(part.args[0] if isinstance(part, sp.Abs) else part for part in sp.Mul.make_args(parts[1])))
-    return expr.func(*parts)
+    return _arctangent(parts[0], region) if isinstance(expr, sp.atan) else expr.func(*parts)
+
+
+def _arctangent(slope: sp.Expr, region: Region) -> sp.Expr:
+    for angle in (wave.args[0] for wave in slope.atoms(sp.sin, sp.tan)):
+        is_tangent = slope in (sp.tan(angle), sp.sin(angle) / sp.cos(angle))
+        if is_tangent and all(signs.positive(sp.pi / 2 + side * angle, region) for side in (1, -1)):
+            return angle
+    return sp.atan(slope)
 
 
 def _inner(expr: sp.Expr, region: Region) -> sp.Expr:

@@ -255,6 +255,8 @@ class Family(Derived, IndependentClass):
             if prefix
             else ""
         )
+        if not mixture and length > len(model.theta) + 1:  # it was chosen for its bounds, and a shorter one may do
+            return f"Condition on a longer prefix{example}."
         return f"Condition on {length} outcome{'s' * (length > 1)} or more{example}."
 
     def joint_formula(self, strategy_name: str, horizon: sp.Expr, given: Sample) -> sp.Expr:
