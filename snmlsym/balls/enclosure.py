@@ -11,7 +11,7 @@ import sympy as sp
 from flint import arb, fmpq, fmpz
 
 from ..errors import InputError, LimitError, SnmlsymError, UnableError
-from ..text.values import released
+from ..text.abridged import released
 from .functions import FUNCTIONS
 from .named import DensityConvolution
 from .nodes import Peak, spelled_out

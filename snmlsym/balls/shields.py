@@ -1,97 +1,124 @@
 """Values as users get them. Where a closed form cancels, SymPy's `evalf` gives up in silence and returns noise."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec
 
 import sympy as sp
 from flint import arb
-from mpmath.libmp import NoConvergence
+from mpmath.libmp import NoConvergence, prec_to_dps
+from sympy.core.evalf import evalf, evalf_table
 
-from ..errors import SnmlsymError
-from .functions import FUNCTIONS
+from ..errors import InputError, UnableError
+from ..text.abridged import Parenthesized, Wrapper
+from ..text.values import exact
+from .enclosure import enclose
 from .nodes import Enclosed, Real
-from .programs import constant, evaluate, symbols_of
+from .programs import RULES, evaluate
 from .quiet import building, unprompted
-from .values import ONE, ball
 from .working import precision
 
 Arguments = ParamSpec("Arguments")
-_BITS = 320
-_DIGITS, _SPARE_DIGITS = 20, 60  # SymPy spares 100 by default, which leaves a margin at other precisions
-_LONG, _FAR = 40, 1000
+_SPARE_DIGITS = 60  # SymPy spares 100 by default, which leaves a margin at other precisions
+_LONG = 40  # operations
+_TAME = sp.exp, sp.log, sp.Abs, sp.Piecewise
 
 
-class Shielded(Real, sp.UnevaluatedExpr):
-    """An expression whose `float` and `evalf` go through `enclose`. It goes away once SymPy's own are seen to be right.
+class Shielded(Wrapper, Parenthesized, Real):
+    """A number whose `float` and `evalf` go through `enclose`. Where SymPy's own are right, it is the plain number.
 
-    >>> x = sp.Symbol("x")
-    >>> tail = Shielded(1 - sp.erf(x))
-    >>> tail.subs(x, 1) == 1 - sp.erf(1), tail.subs(x, 30).evalf(5)
+    >>> Shielded(1 - sp.erf(1)) == 1 - sp.erf(1), Shielded(1 - sp.erf(30)).evalf(5)
     (True, 2.5647e-393)
     """
 
-    def __new__(cls, expr: sp.Expr) -> sp.Expr:
-        is_needed = expr.args and (expr.free_symbols or expr.atoms(Enclosed) or _misleads(expr))
-        return super().__new__(cls, expr) if is_needed else expr
+    def __new__(cls, number: sp.Expr) -> sp.Expr:
+        is_needed = number.args and not number.free_symbols and (number.atoms(Enclosed) or _misleads(number))
+        return super().__new__(cls, number) if is_needed else number
+
+    @property
+    def definition(self) -> sp.Expr:
+        return self.args[0]
 
     def normal(self) -> sp.Expr:
         """The first thing that `simplify` asks of each part."""
-        return self.args[0]
+        return self.definition
 
     def _eval_expand_basic(self, **hints: Any) -> sp.Expr:
-        return self.args[0]
-
-    def _eval_derivative(self, x: sp.Symbol) -> sp.Expr:
-        return Shielded(self.args[0].diff(x))
+        return self.definition
 
 
-FUNCTIONS[Shielded] = FUNCTIONS[sp.UnevaluatedExpr]
+class ShieldedSum(Wrapper, sp.Add):
+    """An ordinary sum, except that it is `Shielded` once numbers are put in.
+
+    >>> x = sp.Symbol("x")
+    >>> ShieldedSum(1, -sp.erf(x)).subs(x, 30.0)
+    2.56465620375611e-393
+    """
+
+    def __new__(cls, *terms: sp.Expr, **options: Any) -> sp.Expr:
+        total = sp.Add(*terms, **options)
+        return cls._from_args(total.args) if total.is_Add and total.free_symbols else Shielded(total)
+
+    @property
+    def definition(self) -> sp.Expr:
+        return sp.Add._from_args(self.args)
+
+    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr | None:
+        if new.is_Float:  # the terms would be rounded before they cancel
+            value = self._subs(old, exact(new))
+            return value if value.free_symbols else value.evalf(prec_to_dps(new._prec))
+        return None if old.is_Symbol else self.definition._subs(old, new)
+
+
+def _with_substitutions(total: ShieldedSum, prec: int, options: dict[str, Any]) -> Any:
+    """For `evalf(subs=...)`, which takes any class that it does not know term by term."""
+    value = total.subs({old: exact(new) for old, new in options.get("subs", {}).items()})
+    return evalf(value.definition if isinstance(value, ShieldedSum) else value, prec, options)
+
+
+evalf_table[ShieldedSum] = _with_substitutions
+RULES[Shielded] = RULES[ShieldedSum] = lambda node, point, is_exact: evaluate(node.definition, point, is_exact)
 
 
 @lru_cache(maxsize=1024)
 def _misleads(number: sp.Expr) -> bool:
-    """Whether SymPy's digits of a finite real number are not confirmed."""
-    with precision(_BITS), suppress(SnmlsymError):
-        true = ball(constant(number))
-        if not true.is_finite():
-            return not true.is_exact() or true.is_nan()
-        try:
-            own = number.evalf(_DIGITS, maxn=_SPARE_DIGITS)
-        except (ArithmeticError, ValueError, NoConvergence):
-            return True
-        return not (own.is_Number and own.is_finite and abs(arb(str(own)) - true) * 10 ** (_DIGITS - 1) <= abs(true))
-    return False
+    """Whether SymPy's digits are not confirmed. A logarithm near 1 fails only at a low precision."""
+    try:
+        own = {digits: number.evalf(digits, maxn=_SPARE_DIGITS) for digits in (3, 20)}
+    except (ArithmeticError, ValueError, NoConvergence):
+        own = {20: sp.nan}
+    try:
+        true = enclose(number, 22)
+    except InputError:
+        return False
+    except UnableError:  # SymPy marks a result of which no digit is left
+        return any(value.is_Float and value._prec == 1 for value in own.values())
+    with precision(100):
+        return not all(
+            value.is_Number and value.is_finite and abs(arb(str(value)) - true) * 10 ** (digits - 1) <= abs(true)
+            for digits, value in own.items()
+        )
 
 
 def _may_cancel(total: sp.Add) -> bool:
-    """Whether substituting ordinary numbers might cost a hundred digits. A short sum does that only far out."""
-    if total.atoms(Enclosed):
-        return True
-    symbols = symbols_of(total)
-    if not any(map(symbols_of, (*total.atoms(sp.Function), *(power.exp for power in total.atoms(sp.Pow))))):
-        return False
-    for far in _FAR, -_FAR:
-        with precision(_BITS), suppress(SnmlsymError, KeyError):  # x[1] is no plain symbol
-            point = {symbol: ONE * far * (index + 1) for index, symbol in enumerate(symbols)}
-            terms = [ball(evaluate(term, point)) for term in total.args]
-            if abs(sum(terms)) * 2**128 < sum(map(abs, terms)):
-                return True
-    return sp.count_ops(total) > _LONG
+    """Whether ordinary numbers might cost it a hundred digits. Short sums of exponentials and logarithms are safe."""
+    functions = [part for part in total.atoms(sp.Function) if part.free_symbols]
+    is_special = total.atoms(Enclosed) or not all(isinstance(part, _TAME) for part in functions)
+    is_algebraic = not (functions or any(power.exp.free_symbols for power in total.atoms(sp.Pow)))
+    return bool(is_special or (not is_algebraic and sp.count_ops(total) > _LONG))
 
 
 def shielded(value: sp.Basic) -> sp.Basic:
     """The value with a shield on each part that needs one, now or after a substitution."""
-    if not value.args or isinstance(value, Enclosed):
+    if not value.args or isinstance(value, Enclosed | Wrapper):
         return value
-    is_number = isinstance(value, sp.Expr) and not value.free_symbols
-    if (value.is_Add or value.is_Piecewise) and is_number or value.is_Add and _may_cancel(value):
-        return Shielded(value)
-    if (parts := tuple(map(shielded, value.args))) != value.args:
-        return value.func(*parts)
     is_stable = value.is_Mul or (value.is_Pow and value.exp.is_Rational)  # it is as accurate as its parts
-    return Shielded(value) if is_number and not (is_stable or value.atoms(Enclosed)) else value
+    if isinstance(value, sp.Expr) and not (is_stable or value.free_symbols):
+        return Shielded(value)
+    if value.is_Add and _may_cancel(value):
+        return ShieldedSum(*value.args)
+    parts = tuple(map(shielded, value.args))
+    return value if parts == value.args else value.func(*parts)
 
 
 def for_users(build: Callable[Arguments, sp.Expr]) -> Callable[Arguments, sp.Expr]:

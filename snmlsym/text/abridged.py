@@ -1,4 +1,4 @@
-"""One constant that stands for a long number."""
+"""Nodes that stand for another expression, such as one constant for a long number."""
 
 from functools import lru_cache
 from typing import Any
@@ -11,7 +11,37 @@ from snmlsym.errors import InputError
 _digits = lru_cache(maxsize=1024)(sp.Expr.evalf)  # every question about a sign asks for them again
 
 
-class Abridged(sp.AtomicExpr):
+class Wrapper:
+    """It changes only how its `definition` gets digits."""
+
+    __slots__ = ()
+
+    def doit(self: Any, **hints: Any) -> sp.Expr:
+        return self.definition.doit(**hints)
+
+
+def released(expr: sp.Basic) -> sp.Basic:
+    """Without any `Wrapper`."""
+    if not expr.atoms(Wrapper):
+        return expr
+    return expr.replace(lambda part: isinstance(part, Wrapper), lambda part: part.definition)
+
+
+class Parenthesized:
+    """It prints as its `definition`. SymPy takes it for one term, so a sum brings its own parentheses."""
+
+    __slots__ = ()
+
+    def _printed(self: Any, printer: Any, template: str = "({})") -> str:
+        return ("{}" if self.definition.is_Function else template).format(printer._print(self.definition))
+
+    _sympystr = _sympyrepr = _pythoncode = _numpycode = _mpmathcode = _lambdacode = _ccode = _printed
+
+    def _latex(self, printer: Any) -> str:
+        return self._printed(printer, r"\left({}\right)")
+
+
+class Abridged(Parenthesized, sp.AtomicExpr):
     """A long real number that algebra treats as one constant, like π. Powers of a sum of logarithms would swell."""
 
     __slots__ = ("definition",)
@@ -40,11 +70,3 @@ class Abridged(sp.AtomicExpr):
 
     def _eval_evalf(self, prec: int) -> sp.Float:
         return _digits(self.definition, prec_to_dps(prec) + 3)
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"({printer._print(self.definition)})"
-
-    _sympyrepr = _pythoncode = _numpycode = _mpmathcode = _lambdacode = _sympystr
-
-    def _latex(self, printer: Any) -> str:
-        return rf"\left({printer._print(self.definition)}\right)"

@@ -19,11 +19,26 @@ class AbsGamma(sp.Function):
         return cls(a, -y) if y.could_extract_minus_sign() else None
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        a, y = self.args
-        return None if self.free_symbols else abs(sp.gamma(a + sp.I * y, evaluate=False)._eval_evalf(prec))
+        if self.free_symbols:
+            return None
+        spare = 2 * int(sum(abs(part.evalf()) for part in self.args)).bit_length()  # a large argument costs digits
+        return abs(self._gamma._eval_evalf(prec + spare))._eval_evalf(prec)
+
+    @property
+    def _gamma(self) -> sp.Expr:
+        return sp.gamma(self.args[0] + sp.I * self.args[1], evaluate=False)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        slope = sp.polygamma(0, *self._gamma.args)
+        return self * (sp.re(slope, evaluate=False) if argindex == 1 else -sp.im(slope, evaluate=False))
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"abs({printer._print(self._gamma)})"
+
+    _numpycode = _mpmathcode = _pythoncode
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = rf"\left|\Gamma\left({printer._print(self.args[0] + sp.I * self.args[1])}\right)\right|"
+        text = rf"\left|\Gamma\left({printer._print(*self._gamma.args)}\right)\right|"
         return text if exp is None else f"{text}^{{{exp}}}"
 
 
@@ -49,8 +64,8 @@ def with_real_gammas(expr: sp.Basic) -> sp.Basic:
     def is_complex(part: sp.Basic, kind: type[sp.Basic]) -> bool:
         return isinstance(part, kind) and part.has(sp.I)
 
-    moduli = {part: part.args[0] for part in expr.atoms(sp.Abs) if is_complex(part.args[0], sp.gamma)}
-    real = expr.xreplace({part: polar(of.args[0]).replace(_Phase, lambda *_: sp.S.One) for part, of in moduli.items()})
+    moduli = {part: polar(*part.args[0].args) for part in expr.atoms(sp.Abs) if is_complex(part.args[0], sp.gamma)}
+    real = expr.xreplace({part: form.atoms(AbsGamma).pop() for part, form in moduli.items() if form.has(AbsGamma)})
     real = real.replace(lambda part: is_complex(part, sp.gamma), lambda part: polar(*part.args))
     real = real.replace(
         lambda part: is_complex(part, sp.beta), lambda part: sp.Mul(*map(polar, part.args)) / polar(sum(part.args))

@@ -12,6 +12,7 @@ import sympy as sp
 from flint import fmpq, fmpz
 
 from snmlsym.errors import InputError, LimitError
+from snmlsym.text.abridged import released
 from snmlsym.text.formula import Symbols, read_formula
 from snmlsym.text.limits import MAX_DEPTH, MAX_OUTCOMES, check_digits, check_work
 from snmlsym.text.moduli import with_real_gammas
@@ -45,11 +46,6 @@ def exact(obj: Any) -> sp.Expr:
     raise InputError(f"Expected a real number or a SymPy expression, not {type(obj).__name__}.")
 
 
-def released(expr: sp.Basic) -> sp.Basic:
-    """Without the wrappers that only hold a part together."""
-    return expr.replace(sp.UnevaluatedExpr, lambda part: part) if expr.has(sp.UnevaluatedExpr) else expr
-
-
 def _decimal(value: sp.Float) -> sp.Rational:
     # SymPy prints a double with 15 digits and Python with up to 17. Python's is the one that the user typed.
     check_digits(abs(value._mpf_[2]) / 4)
@@ -61,7 +57,7 @@ def read_expression(obj: Any, symbols: Symbols) -> sp.Expr:
     if isinstance(obj, str):
         return read_formula(obj, symbols)
     if isinstance(obj, sp.Basic):
-        obj = bounded(with_real_gammas(obj) if obj.has(sp.I) else obj, {})
+        obj = bounded(with_real_gammas(obj) if obj.has(sp.I) else released(obj), {})
     return exact(obj)
 
 

@@ -79,3 +79,14 @@ def test_the_modulus_and_its_tail_against_mpmath(seed):
     # By the reflection formula, only a power is left of this tail.
     tail = sp.Integral(AbsGamma(R(1, 2), x) ** 2 * sp.cosh(sp.pi * x) / (1 + x**2), (x, -sp.oo, y))
     assert enclose(tail, 25).overlaps(enclose(sp.pi * (sp.atan(y) + sp.pi / 2), 25))
+
+
+def test_the_secant_family_has_a_formula_for_its_maximum():
+    secant = Family("cos(t)*exp(t*x)/(2*cosh(pi*x/2))", {x: "(-oo, oo)"}, ANGLE)
+    assert sp.simplify(secant.max_likelihood([1]) - sp.exp(sp.pi / 4) / (sp.sqrt(8) * sp.cosh(sp.pi / 2))) == 0
+
+
+def test_the_modulus_is_an_ordinary_function():
+    slope = mpmath.diff(lambda y: abs(mpmath.gamma(1 + 1j * y)), 1)
+    assert float(AbsGamma(1, x).diff(x).subs(x, 1)) == pytest.approx(slope)
+    assert sp.lambdify(x, AbsGamma(1, x), "mpmath")(1) == pytest.approx(abs(mpmath.gamma(1 + 1j)))

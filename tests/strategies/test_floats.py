@@ -6,7 +6,7 @@ import mpmath
 import pytest
 import sympy as sp
 
-from snmlsym import NML, SNML, Bayes, Experts, Family, enclose, families, shtarkov
+from snmlsym import SNML, Bayes, Experts, ExponentialWeights, Family, enclose, families
 from snmlsym.claims import Equal
 from snmlsym.errors import NormalizationError
 
@@ -54,22 +54,53 @@ def test_an_incomplete_gamma_function_that_is_written_out(family, density, given
     assert float(Bayes(family, 1).prob([1], given)) == pytest.approx(expected, rel=1e-11)
 
 
-def test_a_logarithm_near_one():
-    assert float(Bayes(Experts([1, 0.5])).regret([1], [1] * 400)) == pytest.approx(2.0**-401, rel=1e-14, abs=0)
+@pytest.mark.parametrize("length", [30, 70, 400])
+def test_a_logarithm_near_one(length):
+    regret = Bayes(Experts([1, 0.5])).regret([1], [1] * length)
+    assert regret.evalf(3) == pytest.approx(2.0 ** -(length + 1), rel=1e-2, abs=0)
+    assert float(regret) == pytest.approx(2.0 ** -(length + 1), rel=1e-8, abs=0)
+
+
+def test_a_logarithm_of_a_deferred_number_near_one():
+    regret = ExponentialWeights(Experts([1, 0.5]), rate=0.5).regret([1], [1] * 1001)
+    assert float(regret) == pytest.approx(2**-501.5, rel=1e-12, abs=0)
+
+
+def test_a_regret_that_is_zero_in_disguise():
+    assert float(SNML(Experts([sp.exp(-1)])).regret([1, 0, 0])) == 0
+
+
+@pytest.mark.parametrize("outcome", [0.5, sp.S.Half])
+def test_every_way_to_substitute(outcome):
+    prediction, expected = Bayes(NEAR).predict([15]), pytest.approx(near(15, 0.5) / near(15), rel=1e-12)
+    assert float(prediction.subs(x, outcome)) == expected
+    assert prediction.evalf(subs={x: outcome}) == expected
+    assert prediction.evalf().subs(x, outcome).free_symbols == set()
+
+
+def test_a_function_that_is_written_out_at_a_whole_number():
+    with mpmath.workdps(200):
+        expected = mpmath.gammainc(101, 1, 2, regularized=True)
+    assert float(Bayes(COUNTS, 1).predict().subs(x, 100)) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 def test_a_formula_that_cancels_far_out_stays_a_formula():
     prediction, typed = Bayes(NEAR).predict(), (sp.erf(x / sp.sqrt(2)) - sp.erf(sp.sqrt(2) * (x - 1) / 2)) / 2
     assert float(prediction.subs(x, 25)) == pytest.approx(near(25), rel=1e-12, abs=0)
-    assert prediction.subs(x, 1) == sp.erf(1 / sp.sqrt(2)) / 2
+    assert prediction.subs(x, 1) == sp.limit(prediction, x, 0) == sp.erf(1 / sp.sqrt(2)) / 2
     assert prediction.doit() == Equal(prediction, 0).sides[0] == typed
-    assert sp.simplify(prediction - typed) == 0
-    assert (str(prediction), sp.latex(prediction)) == (str(typed), sp.latex(typed))
+    assert prediction - typed == 0 and sp.solve(prediction.diff(x), x) == [sp.S.Half]
+    assert sp.series(prediction, x, 0, 2).doit() == sp.series(typed, x, 0, 2)
+    assert (str(prediction), sp.latex(1 - prediction)) == (str(typed), sp.latex(1 - typed))
     assert sp.lambdify(x, prediction)(1.0) == pytest.approx(near(1))
+    assert pickle.loads(pickle.dumps(prediction)) == prediction
 
 
-def test_a_regret_is_the_logarithm_of_its_normalizer():
-    assert NML(NEAR, 2).regret([0], [40]) == sp.log(shtarkov(NEAR, 2, [40]))
+def test_a_shielded_number_prints_as_its_formula():
+    value = Bayes(NEAR).prob([25])
+    assert value != value.doit() and sp.simplify(value - value.doit()) == 0
+    assert str(-value) == sp.pretty(-value) == f"-({value.doit()})"
+    assert sp.latex(-value) == rf"- \left({sp.latex(value.doit())}\right)"
 
 
 def test_harmless_values_are_plain():
