@@ -1,6 +1,7 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
-from . import carriers, contours, drifts, gumbel, joint, mixtures, peaks, rapid, spheres, tilts  # noqa: F401  (they add rules)
+# These add rules.
+from . import branches, carriers, contours, drifts, gumbel, joint, mixtures, peaks, rapid, spheres, tilts  # noqa: F401
 from .enclosure import compare, decimal, enclose, in_floats, sign_on_box
 from .named import (
     CountConvolution,

@@ -14,12 +14,11 @@ from ..text.abridged import Abridged
 from .functions import FUNCTIONS, expm1, log1p, log_beta, log_gamma
 from .named import ZetaDerivative, with_zeta_derivatives
 from .special import special
-from .values import NAN, UNIT, Model, Value, ball, either, exp, is_wide, log, power, sign
-from .vouched import Between, Capped
+from .values import Model, Value, ball, exp, log, power, sign
 
 Point = dict[sp.Symbol, Value]
 
-# Nodes that evaluate their own arguments, as rule(node, point, exact). Sums, integrals and peaks add themselves.
+# Nodes that evaluate their own arguments, as rule(node, point, exact). Sums, peaks and branches add themselves.
 RULES: dict[type, Callable[[Any, Point, bool], Value]] = {}
 
 _CONSTANTS = {
@@ -29,7 +28,6 @@ _CONSTANTS = {
     sp.Catalan: arb.const_catalan,
     sp.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
 }
-_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
 
 class Exact(Model):
@@ -120,11 +118,11 @@ def _root(node: sp.CRootOf) -> arb:
 
 
 def _scaled_exp(factor: fmpq, z: Value) -> Value:
-    return z.exp(factor) if _is_series(z) else exp(factor * z)
+    return z.exp(factor) if is_series(z) else exp(factor * z)
 
 
 def _rational_power(base: fmpq, logarithm: Value, z: Value) -> Value:
-    return exp(z * logarithm) if _is_series(z) else power(base, z)
+    return exp(z * logarithm) if is_series(z) else power(base, z)
 
 
 def _length(squares: Value) -> Value:
@@ -139,7 +137,7 @@ def _is_square(term: sp.Expr) -> bool:
     return bool(scale > 0 and rest.is_Pow and rest.exp == 2)
 
 
-def _is_series(z: Value) -> TypeGuard[Any]:
+def is_series(z: Value) -> TypeGuard[Any]:
     return isinstance(z, Model) and z.is_asymptotic
 
 
@@ -258,58 +256,6 @@ def evaluate(expr: sp.Basic, point: Point, exact: bool = False) -> Value:
     return program(expr)(point, exact) if symbols_of(expr) else constant(expr, exact)
 
 
-@lru_cache(maxsize=1024)
-def _has_open_sum(condition: sp.Basic) -> bool:
-    """Such a sum is dear, and has no series in a tail."""
-    return any(symbols_of(node) and node.limits[0].has(sp.oo) for node in condition.atoms(sp.Sum))
-
-
-def _holds(condition: sp.Basic, point: Point, exact: bool, doubts: list[Value]) -> bool | None:
-    """The truth of a condition, or None with the differences that left it open added to `doubts`."""
-    if condition in (sp.true, sp.false):
-        return bool(condition)
-    if condition.is_Relational:
-        if infinite := [
-            s * (1 if e > 0 else -1) for s, e in zip((1, -1), condition.args, strict=True) if e in (sp.oo, -sp.oo)
-        ]:
-            return infinite[0] in _SIGNS[condition.rel_op]
-        is_out_of_reach = _has_open_sum(condition) and any(_is_series(point[x]) for x in symbols_of(condition))
-        difference = (
-            NAN if is_out_of_reach else evaluate(condition.lhs, point, exact) - evaluate(condition.rhs, point, exact)
-        )
-        if (side := sign(difference)) is None:
-            doubts.append(difference)
-        return None if side is None else side in _SIGNS[condition.rel_op]
-    if isinstance(condition, sp.And | sp.Or):
-        decisive, is_open = isinstance(condition, sp.Or), False
-        for part in sorted(condition.args, key=_has_open_sum):
-            if (truth := _holds(part, point, exact, doubts)) == decisive:
-                return decisive
-            is_open |= truth is None
-        return None if is_open else not decisive
-    if isinstance(condition, sp.Not | sp.ITE | sp.Xor | sp.Implies) and (plain := condition.to_nnf()) != condition:
-        return _holds(plain, point, exact, doubts)
-    raise UnableError(f"There is no rigorous method for a condition of type {type(condition).__name__}.")
-
-
-def _piecewise(node: sp.Piecewise, point: Point, exact: bool, first: int = 0) -> Value:
-    for index in range(first, len(node.args)):
-        branch, condition = node.args[index].args
-        doubts: list[Value] = []
-        truth = _holds(condition, point, exact, doubts)
-        if truth:
-            return evaluate(branch, point, exact)
-        if truth is None:
-            doubt = sum(map(ball, doubts))
-            if not (isinstance(doubt, arb) and doubt.is_finite()):
-                return NAN
-            try:
-                return either(doubt, evaluate(branch, point, exact), _piecewise(node, point, exact, index + 1))
-            except InputError:  # perhaps on a branch that is not taken
-                return NAN
-    raise InputError("The value is undefined: no condition of a Piecewise holds.")
-
-
 class _Tail(sp.Function):
     """erfc, which SymPy leaves as it is."""
 
@@ -347,26 +293,5 @@ def _error_sum(node: sp.Add, point: Point, exact: bool) -> Value:
     return evaluate(_by_tails(node, sides), point, exact)
 
 
-def _capped(node: Capped, point: Point, exact: bool) -> Value:
-    """The bound stands in on tails and wide ranges. It holds for real values only."""
-    values = [point[symbol] for symbol in symbols_of(node)]
-    is_real = all(value.is_real if _is_series(value) else isinstance(ball(value), arb) for value in values)
-    if is_real and any(_is_series(value) or is_wide(value) for value in values):
-        return evaluate(node.args[1], point, exact) * UNIT
-    return evaluate(node.args[0], point, exact)
-
-
-def _between(node: Between, point: Point, exact: bool) -> Value:
-    value, low, high, margin = node.args
-    found = evaluate(value, point, exact)
-    is_real = all(isinstance(point[symbol], arb | fmpq) for symbol in symbols_of(node))
-    if not is_real or ball(found).is_finite() or sign(evaluate(margin, point)) != 1:
-        return found
-    return evaluate(low, point) + evaluate(high - low, point) * UNIT
-
-
 RULES[Abridged] = lambda node, point, exact: constant(node.definition)
-RULES[Between] = _between
-RULES[Capped] = _capped
-RULES[sp.Piecewise] = _piecewise
 FUNCTIONS[_Tail], FUNCTIONS[_Middle] = FUNCTIONS[sp.erfc], FUNCTIONS[sp.erf]
