@@ -40,44 +40,61 @@ class Shielded(Wrapper, Parenthesized, Real):
         return self.args[0]
 
     def normal(self) -> sp.Expr:
-        """The first thing that `simplify` asks of each part."""
-        return self.definition
+        """The first thing that `simplify` asks of each part. A number that is known to mislead stays shielded."""
+        return self.definition if self.definition.atoms(Enclosed) else self
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        return self if self.normal() is self else self.definition.doit(**hints)
 
     def _eval_expand_basic(self, **hints: Any) -> sp.Expr:
-        return self.definition
+        return self.normal()
 
 
-class ShieldedSum(Wrapper, sp.Add):
-    """An ordinary sum, except that it is `Shielded` once numbers are put in.
+class _Formula(Wrapper):
+    """An ordinary sum or product, which is shielded anew when numbers are put in."""
 
-    >>> x = sp.Symbol("x")
-    >>> ShieldedSum(1, -sp.erf(x)).subs(x, 30.0)
-    2.56465620375611e-393
-    """
+    plain: Any
 
-    def __new__(cls, *terms: sp.Expr, **options: Any) -> sp.Expr:
-        total = sp.Add(*terms, **options)
-        return cls._from_args(total.args) if total.is_Add and total.free_symbols else Shielded(total)
+    def __new__(cls, *parts: sp.Expr, **options: Any) -> sp.Expr:
+        return shielded(cls.plain(*parts, **options))
 
     @property
-    def definition(self) -> sp.Expr:
-        return sp.Add._from_args(self.args)
+    def definition(self: Any) -> sp.Expr:
+        return self.plain._from_args(self.args)
 
-    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr | None:
+    def _eval_subs(self: Any, old: sp.Basic, new: sp.Basic) -> sp.Expr | None:
         if new.is_Float:  # the terms would be rounded before they cancel
             value = self._subs(old, exact(new))
             return value if value.free_symbols else value.evalf(prec_to_dps(new._prec))
         return None if old.is_Symbol else self.definition._subs(old, new)
 
 
-def _with_substitutions(total: ShieldedSum, prec: int, options: dict[str, Any]) -> Any:
+class ShieldedSum(_Formula, sp.Add):
+    """A sum that may cancel.
+
+    >>> x = sp.Symbol("x")
+    >>> ShieldedSum(1, -sp.erf(x)).subs(x, 30.0)
+    2.56465620375611e-393
+    """
+
+    plain = sp.Add
+
+
+class ShieldedProduct(_Formula, sp.Mul):
+    """A product with such a sum in several symbols. SymPy multiplies it out if the rest becomes a number first."""
+
+    plain = sp.Mul
+
+
+def _with_substitutions(formula: Any, prec: int, options: dict[str, Any]) -> Any:
     """For `evalf(subs=...)`, which takes any class that it does not know term by term."""
-    value = total.subs({old: exact(new) for old, new in options.get("subs", {}).items()})
-    return evalf(value.definition if isinstance(value, ShieldedSum) else value, prec, options)
+    given = {old: sp.sympify(new) for old, new in options.get("subs", {}).items()}
+    value = formula.subs({old: exact(new) if new.is_Float else new for old, new in given.items()})
+    return evalf(value.definition if isinstance(value, _Formula) else value, prec, options)
 
 
-evalf_table[ShieldedSum] = _with_substitutions
-RULES[Shielded] = RULES[ShieldedSum] = lambda node, point, is_exact: evaluate(node.definition, point, is_exact)
+evalf_table.update(dict.fromkeys((ShieldedSum, ShieldedProduct), _with_substitutions))
+RULES[Wrapper] = lambda node, point, is_exact: evaluate(node.definition, point, is_exact)
 
 
 @lru_cache(maxsize=1024)
@@ -116,8 +133,10 @@ def shielded(value: sp.Basic) -> sp.Basic:
     if isinstance(value, sp.Expr) and not (is_stable or value.free_symbols):
         return Shielded(value)
     if value.is_Add and _may_cancel(value):
-        return ShieldedSum(*value.args)
+        return ShieldedSum._from_args(value.args)
     parts = tuple(map(shielded, value.args))
+    if value.is_Mul and any(isinstance(part, ShieldedSum) and len(part.free_symbols) > 1 for part in parts):
+        return ShieldedProduct._from_args(parts)
     return value if parts == value.args else value.func(*parts)
 
 

@@ -33,7 +33,8 @@ def summed_run(model: Model, form: Form) -> Variable | None:
 
 def _has_expansion(form: Form, run: Variable) -> bool:
     """Gaussian terms need no bound."""
-    return theta(*sp.Tuple(form.carrier, form.statistic).xreplace({run.symbol: X})) is not None
+    count = X + run.lo if run.lo.is_finite else X
+    return theta(*sp.Tuple(form.carrier, form.statistic).xreplace({run.symbol: count})) is not None
 
 
 def _is_nonnegative(expr: sp.Expr, region: Region) -> bool:

@@ -35,7 +35,8 @@ class Parenthesized:
     def _printed(self: Any, printer: Any, template: str = "({})") -> str:
         return ("{}" if self.definition.is_Function else template).format(printer._print(self.definition))
 
-    _sympystr = _sympyrepr = _pythoncode = _numpycode = _mpmathcode = _lambdacode = _ccode = _printed
+    _sympystr = _sympyrepr = _pythoncode = _numpycode = _mpmathcode = _lambdacode = _printed
+    _ccode = _julia = _mcode = _octave = _printed
 
     def _latex(self, printer: Any) -> str:
         return self._printed(printer, r"\left({}\right)")

@@ -98,9 +98,22 @@ def test_a_formula_that_cancels_far_out_stays_a_formula():
 
 def test_a_shielded_number_prints_as_its_formula():
     value = Bayes(NEAR).prob([25])
-    assert value != value.doit() and sp.simplify(value - value.doit()) == 0
-    assert str(-value) == sp.pretty(-value) == f"-({value.doit()})"
-    assert sp.latex(-value) == rf"- \left({sp.latex(value.doit())}\right)"
+    assert str(-value) == sp.pretty(-value) == f"-({value.definition})"
+    assert sp.latex(-value) == rf"- \left({sp.latex(value.definition)}\right)"
+
+
+@pytest.mark.parametrize("tidy", [sp.simplify, sp.factor, sp.expand, sp.together, sp.Basic.doit])
+def test_a_number_keeps_its_digits_through_algebra(tidy):
+    assert float(tidy(Bayes(NEAR).prob([0], [30]))) == pytest.approx(near(30, 0) / near(30), rel=1e-12)
+
+
+def test_a_constant_that_is_put_in_first():
+    c = sp.Symbol("c")
+    prediction = Bayes(Family(NEAR.density, NEAR.support, {t: "[0, c]"}, constants={c: "(0, oo)"})).predict()
+    for value in prediction.subs(c, 1).subs(x, 25), prediction.subs({c: 1.0, x: 25.0}):
+        assert float(value) == pytest.approx(near(25), rel=1e-12, abs=0)
+    assert prediction.evalf(subs={c: 1, x: 25}) == pytest.approx(near(25), rel=1e-12, abs=0)
+    assert complex(prediction.evalf(subs={c: 1, x: 1j})) == pytest.approx(complex(prediction.subs({c: 1, x: sp.I})))
 
 
 def test_harmless_values_are_plain():
