@@ -122,7 +122,7 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
         if len(coefficients) == 2 and _is_outer_root(atom, coefficients):
             constant, root = coefficients[0], coefficients[1] * atom
             larger = sign(root**2 - constant**2, region, 0)
-            yield sign(root, region) if larger == POSITIVE else sign(constant, region) if larger == NEGATIVE else ANY
+            yield ANY if larger >= NONZERO else sign(root if 1 in larger else constant, region) | (larger & ZERO)
     if len(polynomials) == 1 and polynomials[0][0].is_Symbol:
         yield _by_roots(expr, region.variable(polynomials[0][0]), region)
     elif len(polynomials) == 1 and all(part.is_Rational for part in polynomials[0][1]):

@@ -6,7 +6,7 @@ from itertools import repeat
 
 import sympy as sp
 
-from snmlsym.balls import RapidSum, ZetaDerivative, with_zeta_derivatives
+from snmlsym.balls import RapidSum, ZetaDerivative, diverges, with_zeta_derivatives
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     NONNEGATIVE,
@@ -35,6 +35,7 @@ from snmlsym.logic.densities import Weight, expectation
 from snmlsym.logic.irregular import seams
 from snmlsym.logic.jumps import require_no_jumps
 from snmlsym.model import End, Form, Information, Means, Model, Vector, dot, fresh, inside
+from snmlsym.model.caps import summed_run
 from snmlsym.model.modes import extreme_statistic
 from snmlsym.model.ranges import ranges
 
@@ -169,6 +170,13 @@ def _at_inner_end(form: Form, mean: sp.Expr, space: Region, upper: bool) -> Vect
     return () if values.has(sp.nan, sp.zoo) else tuple(values)
 
 
+def _diverges_at(model: Model, form: Form, natural: sp.Expr) -> bool:
+    """Whether a normalizer that is left as a sum is infinite at a finite end. By Fatou's lemma, so is its limit."""
+    if is_infinite(natural) or (run := summed_run(model, form)) is None:
+        return False
+    return diverges(sp.Sum(form.carrier * sp.exp(natural * form.statistic[0]), run[:3]))
+
+
 @rule("means", "model form information")
 def mean_interval(model: Model, form: Form, information: Information) -> Means:
     """With one parameter and a monotone natural parameter, the mean moves monotonically between its limits."""
@@ -180,6 +188,8 @@ def mean_interval(model: Model, form: Form, information: Information) -> Means:
         end = End(upper, direction if upper else -direction, limit(natural, theta, upper, space), None, None)
         if values := _at_inner_end(form, mean, space, upper):
             end = end._replace(mean=values[0], cumulant=values[1])
+        elif _at_inner_end(form, mean, space, not upper) and _diverges_at(model, form, end.natural):
+            end = end._replace(mean=end.side * sp.oo)
         elif not is_infinite(end.natural) and (cumulant := limit(form.cumulant, theta, upper, piece)) is not sp.oo:
             end = end._replace(mean=limit(mean, theta, upper, piece))
             end = end if is_infinite(end.mean) else end._replace(cumulant=cumulant)

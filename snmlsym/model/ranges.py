@@ -161,6 +161,8 @@ def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -
             found.append(_nested(outer.plus(*order), len(outer), gaps))
             if all(end.is_rational_function() for variable in found[-1] for end in variable[1:3] if symbols_of(end)):
                 return _with_ends(found[-1], variables, where)  # ends without roots make for easier integrals
+    if not found and (opened := list(map(Variable.opened, variables))) != list(variables):  # an end may touch a curve
+        return _with_ends(constrained(opened, where, outer), variables, where)
     if not found:
         raise UnableError("The constraints on the parameters could not be solved for one parameter after another.")
     return _with_ends(found[0], variables, where)

@@ -73,3 +73,9 @@ def test_a_particle_in_a_box(strategy, digits):
 @pytest.mark.slow
 def test_two_steps_lie_between_one_and_jeffreys():
     assert 0.09647 < enclose(NML(BOX, 4).prob([3], [1, 2]), 6) < 0.09755
+
+
+def test_a_rate_with_an_upper_wall():
+    """The value is from mpmath: the wall's likelihood for small counts, and Euler's summation for large ones."""
+    wide = Family("exp(-t*x^2)/Sum(exp(-t*k^2), (k, 0, oo))", {"x": "0..oo"}, {"t": "(0, 1]"})
+    assert float(SNML(wide).prob([1], [1, 2, 3])) == pytest.approx(0.2354800310180551409, rel=1e-14)

@@ -1,5 +1,7 @@
 """Gaussian means on a circle or in a disc, against integrals over the outcome's own coordinates."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -35,3 +37,11 @@ def test_a_prediction_and_the_verdicts(name):
     assert float(enclose(SNML(family).prob([(2, -1)], given=[(1, 2)]), 12)) == pytest.approx(expected, rel=1e-6)
     report = verify(family, timeout=None)
     assert {report[statement].status for statement in "abcdef"} == {"refuted"}
+
+
+@pytest.mark.parametrize("side", ["[-1, 1]", "(-1, 1)"])
+def test_a_box_around_the_disc_changes_nothing(side):
+    """The nearest mean to (3, 4) is 4 away."""
+    sets = {"x": "R", "y": "R"}, {"a": side, "b": side}
+    disc = Family("exp(-((x - a)^2 + (y - b)^2)/2)/(2*pi)", *sets, where="a^2 + b^2 <= 1")
+    assert float(disc.max_likelihood([(3, 4)])) == pytest.approx(math.exp(-8) / math.tau)
