@@ -10,7 +10,7 @@ from .programs import RULES, Point, evaluate, is_series, symbols_of
 from .values import NAN, UNIT, Value, ball, either, is_wide, sign
 from .vouched import Between, Capped
 
-_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
+TRUE_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
 
 @lru_cache(maxsize=1024)
@@ -27,14 +27,14 @@ def _holds(condition: sp.Basic, point: Point, exact: bool, doubts: list[Value]) 
         if infinite := [
             s * (1 if e > 0 else -1) for s, e in zip((1, -1), condition.args, strict=True) if e in (sp.oo, -sp.oo)
         ]:
-            return infinite[0] in _SIGNS[condition.rel_op]
+            return infinite[0] in TRUE_SIGNS[condition.rel_op]
         is_out_of_reach = _has_open_sum(condition) and any(is_series(point[x]) for x in symbols_of(condition))
         difference = (
             NAN if is_out_of_reach else evaluate(condition.lhs, point, exact) - evaluate(condition.rhs, point, exact)
         )
         if (side := sign(difference)) is None:
             doubts.append(difference)
-        return None if side is None else side in _SIGNS[condition.rel_op]
+        return None if side is None else side in TRUE_SIGNS[condition.rel_op]
     if isinstance(condition, sp.And | sp.Or):
         decisive, is_open = isinstance(condition, sp.Or), False
         for part in sorted(condition.args, key=_has_open_sum):

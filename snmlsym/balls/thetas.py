@@ -31,9 +31,10 @@ class Theta(NamedTuple):
         """With exp(rate statistic). It is nan unless t is small, and near the positive axis."""
         t = rate * -self.scale
         size, whole = abs(z := ball(t)).upper(), int(self.shift.floor())
-        length, secant = t.horizon.length // 2 if isinstance(t, Series) else 1, 1 if isinstance(z, arb) else 4
-        if not (size * bits < 1 and (sign(t) == 1 if secant == 1 else 3 * z.real > abs(z.imag))):
+        secant, is_right = (1, sign(t) == 1) if isinstance(z, arb) else (4, 3 * z.real > abs(z.imag))
+        if not (size * bits < 1 and is_right):
             return NAN
+        length = t.horizon.length // 2 if isinstance(t, Series) else 1
         while not (parts := _expansion(self, length, secant, ctx.prec))[2] * size**length * 2**bits < 1:
             if (length := 2 * length) > bits:
                 return NAN

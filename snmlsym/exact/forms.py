@@ -9,6 +9,7 @@ from itertools import combinations
 import sympy as sp
 
 from snmlsym.balls import RapidSum
+from snmlsym.balls.branches import TRUE_SIGNS
 from snmlsym.exact import signs
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.polynomials import as_polynomials, factors, is_power, primes, terms
@@ -191,9 +192,6 @@ def extreme(kind: type[sp.Expr], values: Iterable[sp.Expr], region: Region) -> s
     return kept[0] if len(kept) == 1 else kind(*kept, evaluate=False)
 
 
-_TRUE_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
-
-
 def truth(condition: sp.Basic, region: Region) -> bool | None:
     """Whether the condition holds on all of the region, on none of it, or neither is known."""
     if condition in (sp.true, sp.false):
@@ -201,7 +199,7 @@ def truth(condition: sp.Basic, region: Region) -> bool | None:
     if condition.is_Relational:
         gap, sides = resolved(condition.lhs - condition.rhs, region), resolved(sp.Tuple(*condition.args), region)
         defined = signs.is_real(gap, region) and not signs.may_have_pole(sides, region)
-        sign, true = signs.sign(gap, region) if defined else signs.ANY, _TRUE_SIGNS[condition.rel_op]
+        sign, true = signs.sign(gap, region) if defined else signs.ANY, TRUE_SIGNS[condition.rel_op]
         return True if sign <= true else False if sign.isdisjoint(true) else None
     if not isinstance(condition, sp.And | sp.Or | sp.Not):
         return None

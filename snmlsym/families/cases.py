@@ -1,6 +1,6 @@
 """Values whose formula changes with the symbols in a sample, or with the constants."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import combinations
 
@@ -79,7 +79,7 @@ def by_constants(value: Value, model: Model, sample: Sequence[Point], region: Re
     return as_piecewise(cases(on, region, known, points=True), region, is_exact=True)
 
 
-def poles(formula: sp.Expr, x: sp.Symbol, is_outcome: Callable[[sp.Expr], bool]) -> Iterator[sp.Expr]:
+def poles(formula: sp.Expr, x: sp.Symbol, is_outcome: Callable[[sp.Expr], bool]) -> list[sp.Expr]:
     """Outcomes at which a denominator or the argument of a logarithm is 0, and the formula has no value."""
     parts = [power.base for power in formula.atoms(sp.Pow) if power.exp.is_negative]
     parts += [logarithm.args[0] for logarithm in formula.atoms(sp.log)]
@@ -88,11 +88,14 @@ def poles(formula: sp.Expr, x: sp.Symbol, is_outcome: Callable[[sp.Expr], bool])
         with suppress(UnableError):
             if symbols_of(part) == {x} and sp.count_ops(part) < 20:
                 found.update(roots(part.xreplace({x: line.symbol}), line.symbol, Region([line])))
-    for point in sp.ordered(found):
-        with suppress(TypeError):  # a condition has no value there either
-            if not (point.is_real and is_outcome(point) and formula.subs(x, point).has(sp.nan, sp.zoo)):
-                continue
-        yield point
+
+    def is_pole(point: sp.Expr) -> bool:
+        try:
+            return bool(point.is_real and is_outcome(point) and formula.subs(x, point).has(sp.nan, sp.zoo))
+        except TypeError:  # a condition has no value there either
+            return True
+
+    return list(filter(is_pole, sp.ordered(found)))
 
 
 def folded(product: sp.Expr, model: Model, region: Region, tidy: Callable[[sp.Expr, Region], sp.Expr]) -> sp.Expr:

@@ -91,9 +91,9 @@ def _require_density(found: Likelihood, u: sp.Expr, density: sp.Expr) -> None:
     require(len(model.supports) == len(model.x) == model.supports[0].dimension == 1, "the support is no interval")
     region, (x,) = model.known.plus(*model.supports[0]), model.x
     u, carrier = (require_analytic(part, region) for part in (u, form.carrier))
-    for piece, side in cases(partial(settled, normal(u.diff(x), region), strict=True), region, [x]):
+    for piece, _ in cases(partial(settled, normal(u.diff(x), region), strict=True), region, [x]):
         require(monotone_ends(u, x, piece)[1:] == (0, 1), "the statistic does not cross its range")
-        require(is_zero(sp.log(carrier / (density * side * u.diff(x))).diff(x), piece), "the density is another")
+        require(is_zero(sp.log(carrier / (density * u.diff(x))).diff(x), piece), "the density is another")
 
 
 def _solved(rows: list[sp.Tuple]) -> list[sp.Expr]:

@@ -239,7 +239,7 @@ class Family(Derived, IndependentClass):
         return prior
 
     def holes(self, prediction: sp.Expr) -> list[sp.Expr]:
-        return [] if isinstance(x := self.variable, tuple) else list(poles(prediction, x, self._is_outcome))
+        return [] if isinstance(x := self.variable, tuple) else poles(prediction, x, self._is_outcome)
 
     def prefix_advice(self) -> str:
         if sphere(self._likelihood):

@@ -183,12 +183,12 @@ def mean_interval(model: Model, form: Form, information: Information) -> Means:
     require(information.mean is not None, "the family is not of full rank")
     space, (theta,), (natural,), (mean,) = model.space, model.theta, form.natural, information.mean or ()
     direction = settled(normal(natural.diff(theta), space), space)
-    ends = []
+    ends, inner = [], [_at_inner_end(form, mean, space, upper) for upper in (False, True)]
     for upper, piece in ((False, model.pieces[0][0]), (True, model.pieces[-1][0])):
         end = End(upper, direction if upper else -direction, limit(natural, theta, upper, space), None, None)
-        if values := _at_inner_end(form, mean, space, upper):
+        if values := inner[upper]:
             end = end._replace(mean=values[0], cumulant=values[1])
-        elif _at_inner_end(form, mean, space, not upper) and _diverges_at(model, form, end.natural):
+        elif inner[not upper] and _diverges_at(model, form, end.natural):
             end = end._replace(mean=end.side * sp.oo)
         elif not is_infinite(end.natural) and (cumulant := limit(form.cumulant, theta, upper, piece)) is not sp.oo:
             end = end._replace(mean=limit(mean, theta, upper, piece))

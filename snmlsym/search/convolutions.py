@@ -49,7 +49,7 @@ def _cubic(ledger: Ledger, first: sp.Expr, slope: int) -> list[sp.Expr] | None:
     """a and b if the outcome is the statistic, and its variance is slope m + a m² + b m³ at the mean first + m."""
     model, form, information = map(ledger.get, ("model", "form", "information"))
     (theta,), (mean,), piece = model.theta, information.mean, model.pieces[0][0]
-    if form.statistic != model.x or is_infinite(first):
+    if form.statistic != model.x:
         return None
     variance, m = mean.diff(theta) / form.natural[0].diff(theta), mean - first
     return combination(normal(variance - slope * m, piece), [normal(m**k, piece) for k in (2, 3)], [theta])

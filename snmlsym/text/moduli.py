@@ -1,4 +1,4 @@
-"""The modulus of the gamma function off the real line, which the Meixner and Pearson families are written with."""
+"""The modulus of the gamma function off the real line, which Meixner's family is written with."""
 
 from typing import Any
 
