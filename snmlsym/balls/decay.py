@@ -72,7 +72,7 @@ class Cell:
         for octave in range(1, MOST_STRETCHES // 8):
             with precision(_bits(points[0], fmpq(1, 2**octave))):
                 if end.is_infinite:
-                    x, place = arb(points[0] + int(sp.sign(end)) * (2**octave - 1)), NAN
+                    x, place = arb(points[0] + int(sp.sign(end)) * (2**octave - 1)).mid(), NAN
                 else:
                     x = (number(end) + (points[0] - number(end)) / 2**octave).mid()
                     place = self._at(self.statistic, x.union(number(end)))

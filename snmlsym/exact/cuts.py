@@ -59,7 +59,7 @@ def roots(expr: sp.Expr, symbol: sp.Symbol, region: Region, depth: int = 5) -> I
         elif all(is_power(atom) and not atom.as_base_exp()[0].has(symbol) for atom, _ in views):  # as 10**t = 2**t 5**t
             constant, moving = base.as_independent(symbol, as_Add=True)
             scale, power = normal(moving, region).as_independent(symbol, as_Add=False)
-            if not power.has(sp.Add) and constant != 0:
+            if constant != 0 and not any(part.as_base_exp()[0].has(symbol) for part in sp.Mul.make_args(power)):
                 yield from roots(sp.log(power) - sp.log(-constant / scale), symbol, region, depth - 1)
         else:
             for atom, coefficients in views:

@@ -121,7 +121,8 @@ def _of_sum(expr: sp.Expr, region: Region, effort: int) -> Iterator[Signs]:
                 yield side if discriminant == NEGATIVE else side | ZERO if discriminant <= NONPOSITIVE else ANY
         if len(coefficients) == 2 and _is_outer_root(atom, coefficients):
             constant, root = coefficients[0], coefficients[1] * atom
-            larger = sign(root**2 - constant**2, region, 0)
+            square = atom.args[0] ** (2 if isinstance(atom, sp.Abs) else 1)  # SymPy keeps |1/z|², in case z is 0
+            larger = sign(coefficients[1] ** 2 * square - constant**2, region, 0)
             yield ANY if larger >= NONZERO else sign(root if 1 in larger else constant, region) | (larger & ZERO)
     if len(polynomials) == 1 and polynomials[0][0].is_Symbol:
         yield _by_roots(expr, region.variable(polynomials[0][0]), region)

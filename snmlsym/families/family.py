@@ -168,7 +168,10 @@ class Family(Derived, IndependentClass):
 
     def _value(self, inner: Translation, value: Value, impossible: sp.Expr = sp.S.Zero) -> sp.Expr:
         with self._naming_trades():
-            return inner.outward(by_constants(value, self.model, inner.points, inner.region, impossible))
+            found = by_constants(value, self.model, inner.points, inner.region, impossible)
+            places = (zip(self.model.x, point, strict=True) for point in inner.points if any(map(symbols_of, point)))
+            on_seam = sp.Or(*(self._likelihood.seams.xreplace(dict(place)) for place in places))
+        return inner.outward(found if on_seam is sp.false else sp.Piecewise((sp.nan, on_seam), (found, True)))
 
     def where_possible(self, sample: Sample) -> sp.Expr:
         if not self.model.constants:

@@ -61,7 +61,7 @@ def joint(
     value = shortest(carrier * after / before, whole.region)
     rest = (_over(CertifiedSum, part, found, len(given) + 1, horizon) for part in found.form.statistic)
     value = value.xreplace({symbol: start + more for symbol, start, more in zip(whole.total, known, rest, strict=True)})
-    return value * _over(sp.Product, found.form.carrier * found.model.indicator, found, len(given) + 1, horizon)
+    return value * _over(sp.Product, _carrier(found), found, len(given) + 1, horizon)
 
 
 def conditional(found: Likelihood, strategy: str, horizon: sp.Expr, region: Region) -> sp.Expr:
@@ -79,7 +79,13 @@ def conditional(found: Likelihood, strategy: str, horizon: sp.Expr, region: Regi
         for one in (past, whole)
         for symbol, part in zip(one.total, found.form.statistic, strict=True)
     }
-    return value.xreplace(spelled) * _numbered(found.form.carrier * found.model.indicator, found, horizon)
+    return value.xreplace(spelled) * _numbered(_carrier(found), found, horizon)
+
+
+def _carrier(found: Likelihood) -> sp.Expr:
+    """On all the declared outcomes."""
+    assert found.form is not None
+    return sp.Piecewise((sp.nan, found.seams), (found.form.carrier * found.model.indicator, True))
 
 
 def _numbered(expr: sp.Expr, found: Likelihood, index: sp.Expr) -> sp.Expr:

@@ -6,7 +6,7 @@ from functools import partial
 import sympy as sp
 
 from snmlsym.errors import UnableError
-from snmlsym.exact import Region, Variable, is_infinite, symbols_of
+from snmlsym.exact import Region, Variable, is_infinite, require_analytic, symbols_of
 from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases, completed
 from snmlsym.families.products import by_factors
@@ -18,7 +18,7 @@ from snmlsym.model.suprema import with_least_effort
 from snmlsym.search.integration import closed
 from snmlsym.search.proofs import with_mixture
 
-MOST_LETTERS = 5000
+MOST_LETTERS, MOST_BINNED = 5000, 2
 MANY_OUTCOMES, LARGE_COUNT = 30, 1000
 
 
@@ -87,7 +87,15 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
                 return carrier * substituted(formula, at)
     is_smooth_pair = found.form is None and found.model.supports and len(found.model.theta) > 1  # one at most closes
     integrate = partial(closed, hints=found.hints, depth=0 if is_smooth_pair else 2)
-    return by_cases(lambda piece: found.marginal(sample, prior, piece, integrate), found.model, region)
+    total = sp.Tuple(*found.summary(sample, region)[1]) if found.form and region else sp.Tuple()
+    bins = sp.Tuple(*sp.ordered(total.atoms(sp.Piecewise)))
+
+    def in_one_bin(piece: Region) -> sp.Expr:
+        for part in bins if len(symbols_of(bins)) <= MOST_BINNED else ():  # no lemma takes a statistic with cases
+            require_analytic(sp.Piecewise(*((place, case) for place, (_, case) in enumerate(part.args))), piece)
+        return found.marginal(sample, prior, piece, integrate)
+
+    return by_cases(in_one_bin, found.model, region)
 
 
 def _marginal_formulas(found: Likelihood, prior: sp.Expr, region: Region, least: int) -> Iterator[tuple[sp.Expr, Sums]]:

@@ -22,6 +22,7 @@ from snmlsym.exact import (
     require,
     require_analytic,
     resolved,
+    sign,
     symbols_of,
 )
 from snmlsym.exact.maxima import is_undefined
@@ -69,8 +70,9 @@ def polar(model: Model, old: Vector, new: Vector, density: sp.Expr) -> Model:
     back = {a: radius * sp.cos(angle), b: radius * sp.sin(angle)}
     sets |= {radius: sp.Interval(0, sp.oo), angle: sp.Interval.Ropen(-sp.pi, sp.pi)}
     plane = Region(ranges(symbol, sets[symbol])[0] for symbol in new)
-    relations = (part for part in sp.And.make_args(model.where) if part is not sp.true)
-    where = [part.func(normal((part.lhs - part.rhs).xreplace(back), plane), 0) for part in relations]
+    where = model.where.replace(
+        lambda part: part.is_Relational, lambda part: part.func(normal((part.lhs - part.rhs).xreplace(back), plane), 0)
+    )
     renamed, _ = declare(density, dict(model.support), sets, dict(model.constants), dict(model.atoms), where)
     require(not _may_jump(renamed), "the density may jump")
     for space, outcomes in product(renamed.spaces, model.outcome_ranges):
@@ -90,6 +92,19 @@ def fill(model: Model, symbol: sp.Symbol) -> Model:
     return replace(
         model, parameters=tuple((dict(model.parameters) | {symbol: whole}).items()), holes=model.holes + holes
     )
+
+
+@rule("model", "model")
+def fill_surfaces(model: Model) -> Model:
+    """The same holds for the surfaces that constraints such as a ≠ b leave out, since those have no volume."""
+    unequal, others = sp.sift(sp.And.make_args(model.where), lambda part: isinstance(part, sp.Ne), binary=True)
+    require(bool(unequal and model.supports) and not _may_jump(model), "nothing is left out, or the density may jump")
+    gaps, filled = tuple(part.lhs - part.rhs for part in sp.ordered(unequal)), replace(model, where=sp.And(*others))
+    for gap, space in product(gaps, filled.spaces):
+        require(space.only(model.theta).dimension == len(model.theta), "a parameter takes isolated values")
+        slopes = map(require_analytic(gap, space).diff, model.theta)
+        require(any(0 not in sign(slope, space) for slope in slopes), "more than a surface may be left out")
+    return replace(filled, holes=model.holes + gaps, is_traded=True)
 
 
 @rule("model", "model")

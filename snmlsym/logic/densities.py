@@ -26,7 +26,7 @@ from snmlsym.exact import (
 from snmlsym.exact.integrals import rescaled
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.model import Cell, Model, Vector, inside, unevaluated
-from snmlsym.model.ranges import constrained
+from snmlsym.model.constraints import constrained
 
 Weight = Callable[[sp.Expr, Region], sp.Expr]  # of the log density on a cell
 

@@ -6,7 +6,19 @@ from typing import Literal, NamedTuple
 import sympy as sp
 
 from snmlsym.balls import Drift, compare
-from snmlsym.exact import Plan, Region, Variable, is_infinite, is_zero, iterated, normal, require, require_analytic
+from snmlsym.exact import (
+    NONNEGATIVE,
+    Plan,
+    Region,
+    Variable,
+    is_infinite,
+    is_zero,
+    iterated,
+    normal,
+    require,
+    require_analytic,
+    sign,
+)
 from snmlsym.exact.linear import determinant, is_independent, solve
 from snmlsym.logic.checker import PROVED, Conclusion, require_only, rule
 from snmlsym.logic.structure import mean_symbols
@@ -130,27 +142,34 @@ def border_member(
     theta: sp.Symbol,
     upper: bool,
     reading: sp.Expr,
+    *fences: sp.Expr,
 ) -> Member:
     """A full family goes on past an end of θ. The drift is how far an outcome moves the estimate inward from there.
 
-    The distance from that end is a function of η, the `reading`, so no other member lies just beyond it. By Landau's
-    theorem, A is finite where it stays analytic in η. Its formula in θ shows that only if η is regular.
+    The distance from that end is a function of η, the `reading`, so no other member lies just beyond it. Each other
+    cell of the parameters has a fence: a function of η that is negative within reach, and nowhere on that cell. By
+    Landau's theorem, A is finite where it stays analytic in η. Its formula in θ shows that only if η is regular.
     """
-    space, symbols, (moved, nearby) = (
-        model.space,
-        mean_symbols(model, len(model.theta)),
-        box_around(model, parameter, reach),
-    )
     require(information.mean is not None and theta in model.theta, "the family is not of full rank")
-    variable, at = space.variable(theta), dict(zip(model.theta, parameter, strict=True))
-    gap = variable.hi - theta if upper else theta - variable.lo
-    beyond = variable._replace(hi=sp.oo) if upper else variable._replace(lo=-sp.oo)
-    require(not is_infinite(variable[1 + bool(upper)]) and is_zero(gap.xreplace(at), Region()), "this is no end")
-    require(bool(inside(space.replaced(beyond), moved, nearby)), "another end is within reach")
-    require_only([reading], symbols, "the reading")
-    read = reading.xreplace(dict(zip(symbols, form.natural, strict=True)))
-    require(is_zero(require_analytic(read, space) - gap, space), "the reading is not the distance")
+    symbols, at = mean_symbols(model, len(model.theta)), dict(zip(model.theta, parameter, strict=True))
+    moved, nearby = box_around(model, parameter, reach)
     box = nearby.substituted({symbol: own for own, symbol in moved.items()})
+
+    def ends_here(space: Region) -> bool:
+        variable = space.variable(theta)
+        end, beyond = (variable.hi, {"hi": sp.oo}) if upper else (variable.lo, {"lo": -sp.oo})
+        is_alone = not variable.has_mass and inside(space.replaced(variable._replace(**beyond)), moved, nearby)
+        return bool(is_alone) and not is_infinite(end) and is_zero((end - theta).xreplace(at), Region())
+
+    space = next(filter(ends_here, model.spaces), Region())
+    require(bool(space), "this is no end, or another end is within reach")
+    require_only((reading, *fences), symbols, "a function of the natural parameter")
+    read, *fenced = sp.Tuple(reading, *fences).xreplace(dict(zip(symbols, form.natural, strict=True)))
+    gap = space.variable(theta).hi - theta if upper else theta - space.variable(theta).lo
+    require(is_zero(require_analytic(read, space) - gap, space), "the reading is not the distance")
+    for fence, other in zip(fenced, (other for other in model.spaces if other != space), strict=True):
+        there, here = (sign(normal(require_analytic(fence, region), region), region) for region in (other, box))
+        require(there <= NONNEGATIVE and here == {-1}, "another cell may come near")
 
     def value(expr: sp.Expr, *variable: sp.Symbol) -> sp.Expr:
         expr = require_analytic(expr, box)

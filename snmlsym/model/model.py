@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from snmlsym.errors import InputError
+from snmlsym.errors import InputError, UnableError
 from snmlsym.exact import (
     Region,
     Variable,
     cases,
     is_infinite,
+    is_zero,
     limit,
     require,
     require_analytic,
@@ -27,9 +28,8 @@ from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
+from snmlsym.model.constraints import EmptyError, solutions
 from snmlsym.model.ranges import (
-    EmptyError,
-    constrained,
     enumerated,
     inside,
     membership,
@@ -75,7 +75,7 @@ class Model:
     sheets: sp.Expr = sp.S.One  # after a trade: how many of the declared parameters name each distribution
     is_traded: bool = False  # a trade may lose a parameter at which the formula has only a limit
     is_wound: bool = False  # a declared parameter goes through infinitely many periods, of which one is kept
-    holes: Point = ()  # values that the declared parameters left out, and that were filled in
+    holes: Point = ()  # values and surfaces that the declared parameters left out, and that were filled in
     strides: tuple[Stride, ...] = ()  # the declared outcomes for which `support` has an index
 
     @cached_property
@@ -104,13 +104,9 @@ class Model:
         )
 
     @cached_property
-    def closed_spaces(self) -> list[Region]:
-        """The parameter set as regions, after the constants."""
+    def _solutions(self) -> dict[Region, bool]:
         boxes = products((self._listed(*declared) for declared in self.parameters), Region())
-        spaces = []
-        for box in boxes:
-            with suppress(EmptyError):
-                spaces.append(constrained(box, box.pin(self.where), self.known))
+        spaces = dict(pair for box in boxes for pair in solutions(box, box.pin(self.where), self.known).items())
         if not spaces:
             raise EmptyError
         for space in spaces:
@@ -125,6 +121,11 @@ class Model:
                     )
         return spaces
 
+    @property
+    def closed_spaces(self) -> list[Region]:
+        """The parameter set as regions, after the constants."""
+        return list(self._solutions)
+
     def _listed(self, theta: sp.Symbol, members: sp.Set) -> list[Variable]:
         """Its ranges, with a short run as points unless those would multiply."""
         most = {1: MOST_LISTED, 2: FEW_POINTS}.get(len(self.theta), 0)
@@ -133,8 +134,9 @@ class Model:
 
     @cached_property
     def spaces(self) -> list[Region]:
-        """The same without the ends of intervals, which matter only where the formula jumps."""
-        return [self.known.plus(*map(Variable.opened, space[len(self.known) :])) for space in self.closed_spaces]
+        """The same without edges, which matter only where the formula jumps."""
+        kept = (space for space, is_edge in self._solutions.items() if not is_edge)
+        return [self.known.plus(*map(Variable.opened, space[len(self.known) :])) for space in kept]
 
     @property
     def space(self) -> Region:
@@ -256,8 +258,20 @@ class Model:
     @cached_property
     def indicator(self) -> sp.Expr:
         """One on a support that does not move, and zero on the declared outcomes that lie outside it."""
-        outside = (sp.And(*map(membership, region.only(self.x))) for region in self.voids(self.pieces[0][0]))
-        return sp.Piecewise((0, sp.Or(*outside)), (1, True))
+        voids = (self.with_own_ends(Cell(region, sp.S.Zero)) for region in self.voids(self.pieces[0][0]))
+        return sp.Piecewise((0, sp.Or(*(sp.And(*map(membership, void)) for void in voids))), (1, True))
+
+    def with_own_ends(self, cell: Cell) -> Region:
+        """The outcome variables of a cell, closed at each end at which the formula is still the cell's."""
+
+        def is_own(variable: Variable, end: sp.Expr) -> bool:
+            face = cell.region.replaced(Variable.point(variable.symbol, end))
+            with suppress(UnableError):
+                return not is_infinite(end) and is_zero(self.formula - cell.density, face)
+            return False
+
+        own = cell.region.only(self.x)
+        return Region(v if v.has_mass else v._replace(closed=(is_own(v, v.lo), is_own(v, v.hi))) for v in own)
 
     def voids(self, piece: Region) -> list[Region]:
         """Where the density is zero, for the parameters in one of the `pieces`."""

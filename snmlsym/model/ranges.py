@@ -1,39 +1,25 @@
-"""SymPy sets and constraints as ranges of variables, and the points that lie in them."""
+"""SymPy sets as ranges of variables, and the points that lie in them."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from itertools import islice, pairwise, permutations, product, repeat
+from itertools import pairwise, product, repeat
 
 import sympy as sp
 
-from snmlsym.errors import InputError, LimitError, UnableError
+from snmlsym.errors import InputError, LimitError
 from snmlsym.exact import (
     NONNEGATIVE,
-    POSITIVE,
     Region,
     Variable,
-    is_infinite,
-    normal,
     require,
     settled,
     sign,
     symbols_of,
-    truth,
 )
 from snmlsym.exact.cuts import is_whole
-from snmlsym.exact.forms import FEW_POINTS, extreme
-from snmlsym.exact.polynomials import as_polynomials
-from snmlsym.exact.signs import is_real
+from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.text import plain
 
 MOST_POINTS = 5000
-
-
-class EmptyError(InputError):
-    def __str__(self) -> str:
-        return "No parameters satisfy the constraints. Check `where` against the sets."
-
-
 _WHOLE = {sp.S.Naturals0: sp.S.Zero, sp.S.Naturals: sp.S.One, sp.S.Integers: -sp.oo}
 
 
@@ -133,118 +119,3 @@ def enumerated(region: Region) -> list[Region]:
         if all(old.has_mass or not new.is_point for old, new in zip(rest, later, strict=True)):
             found += [Region((part, *others)) for others in enumerated(later)]
     return found
-
-
-def constrained(variables: Sequence[Variable], where: sp.Basic, outer: Region) -> Region:
-    """The box cut down by inequalities, as nested ranges, in the first order of the variables that allows it."""
-    if where is sp.false:
-        raise EmptyError
-    relations = [] if where is sp.true else list(sp.ordered(sp.And.make_args(where)))
-    if not all(relation.is_Relational and relation.rel_op not in ("==", "!=") for relation in relations):
-        raise InputError("`where` must be one or more inequalities, such as p + q < 1.")
-    symbols = {variable.symbol for variable in variables}
-    gaps = [_gap(relation, outer.plus(*variables), symbols) for relation in relations]
-    box: list[Variable] = []
-    for index, variable in enumerate(variables):  # an end that holds another parameter is one more inequality
-        later = [other for other in variables[index + 1 :] if not other.outer & symbols]
-        if symbols_of(variable.hi) & symbols and _is_within_root(variable, outer.plus(*box, *later)):
-            gaps, variable = [*gaps, variable.hi**2 - variable.symbol**2], Variable(variable.symbol)
-        symbol, lo, hi, *_ = variable
-        if symbols_of(lo) & symbols:
-            gaps, variable = [*gaps, symbol - lo], variable._replace(lo=-sp.oo)
-        if symbols_of(hi) & symbols:
-            gaps, variable = [*gaps, hi - symbol], variable._replace(hi=sp.oo)
-        box.append(variable)
-    found = []
-    for order in islice(permutations(box), 120):
-        with suppress(UnableError):
-            found.append(_nested(outer.plus(*order), len(outer), gaps))
-            if all(end.is_rational_function() for variable in found[-1] for end in variable[1:3] if symbols_of(end)):
-                return _with_ends(found[-1], variables, where)  # ends without roots make for easier integrals
-    if not found and (opened := list(map(Variable.opened, variables))) != list(variables):  # an end may touch a curve
-        return _with_ends(constrained(opened, where, outer), variables, where)
-    if not found:
-        raise UnableError("The constraints on the parameters could not be solved for one parameter after another.")
-    return _with_ends(found[0], variables, where)
-
-
-def _gap(relation: sp.Rel, region: Region, parameters: set[sp.Symbol]) -> sp.Expr:
-    """It is positive where the relation holds. Between integers, it may be zero too."""
-    gap = relation.gts - relation.lts
-    return gap - 1 if "=" not in relation.rel_op and gap.has(*parameters) and is_whole(gap, region) else gap
-
-
-def _is_within_root(variable: Variable, region: Region) -> bool:
-    """Whether the range is |x| < r for an irrational r. As x² < r², it may be solved in another order."""
-    _, lo, hi, *_ = variable
-    rooted = lo == -hi and not (variable.has_mass or hi.is_rational_function())
-    return rooted and is_real(hi, region) and sign(hi, region) <= NONNEGATIVE
-
-
-def _with_ends(region: Region, variables: Sequence[Variable], where: sp.Basic) -> Region:
-    """An end that a constraint has set belongs to the range unless a strict inequality leaves it out."""
-    condition = sp.And(where, *map(membership, variables))
-    for variable in region.only(one.symbol for one in variables):
-        if variable not in variables:
-            ends = (Variable.point(variable.symbol, end) for end in variable[1:3])
-            lo, hi = (not is_infinite(end.lo) and truth(condition, region.replaced(end)) is not False for end in ends)
-            region = region.replaced(variable._replace(closed=(lo, hi)))
-    return region
-
-
-def _nested(region: Region, fixed: int, gaps: list[sp.Expr]) -> Region:
-    """Fourier-Motzkin: bound the last variable, and pass on that its range is not empty."""
-    if not gaps:
-        return region
-    if len(region) == fixed:
-        if any(settled(gap, region, strict=True) <= 0 for gap in gaps):
-            raise EmptyError
-        return region
-    variable, before = region[-1], Region(region[:-1])
-    lows, highs, rest = [variable.lo], [variable.hi], []
-    for gap in gaps:
-        if sign(gap, region) == {1}:
-            continue
-        if variable.symbol not in symbols_of(gap):
-            rest.append(gap)
-            continue
-        is_run = variable.integer and is_whole(gap, region) and gap.diff(variable.symbol) in (1, -1)
-        require(is_run or not variable.has_mass, "the ends of a run would not be whole")
-        if (square := _room(gap, variable.symbol, region)) is not None and len(sign(square, before)) > 1:
-            before = _nested(before, fixed, [square])
-        for side, bound in _bounds(gap, variable.symbol, before.plus(variable)):
-            (lows if side > 0 else highs).append(bound)
-    lo, hi = extreme(sp.Max, lows, before), extreme(sp.Min, highs, before)
-    if not sign(hi - lo, before) <= (NONNEGATIVE if variable.has_mass else POSITIVE):
-        rest += [high - low for low in lows for high in highs if sign(high - low, before) != {1}]
-    before = _nested(before, fixed, rest)
-    lo, hi = extreme(sp.Max, lows, before), extreme(sp.Min, highs, before)
-    if lo.has(sp.Max) or hi.has(sp.Min):
-        raise UnableError("a range has a corner")
-    return before.plus(variable._replace(lo=lo, hi=hi))
-
-
-def _room(gap: sp.Expr, symbol: sp.Symbol, region: Region) -> sp.Expr | None:
-    """The peak of a gap that is a concave quadratic in the symbol, as an ellipse's is. It must be positive too."""
-    bend = gap.diff(symbol, 2)
-    is_concave = bend.is_Rational and bend < 0
-    return (
-        normal((gap - gap.diff(symbol) ** 2 / (2 * bend)).xreplace({symbol: sp.S.Zero}), region) if is_concave else None
-    )
-
-
-def _bounds(gap: sp.Expr, symbol: sp.Symbol, region: Region) -> list[tuple[int, sp.Expr]]:
-    """gap > 0 as lower (+1) and upper (-1) bounds on the symbol."""
-    views = {atom: parts for atom, parts in as_polynomials(gap) if symbol in symbols_of(atom)}
-    parts = views.get(symbol, ())
-    if len(parts) not in (2, 3) or any(symbol in symbols_of(part) for part in parts):
-        raise UnableError("a constraint is not linear or quadratic")
-    side = settled(parts[-1], region, strict=True)
-    if len(parts) == 2:
-        return [(side, sp.expand_mul(normal(-parts[0] / parts[1], region)))]
-    middle = -parts[1] / (2 * parts[2])
-    square = middle**2 - parts[0] / parts[2]
-    if settled(square, region, strict=True) < 0 or (side > 0 and sign(symbol - middle, region) != {1}):
-        raise UnableError("a constraint leaves two intervals")
-    reach = normal(sp.sqrt(square), region)
-    return [(1, middle + reach)] if side > 0 else [(1, middle - reach), (-1, middle + reach)]

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import sympy as sp
@@ -11,20 +13,24 @@ from snmlsym.errors import InputError
 from snmlsym.exact import (
     Region,
     Variable,
+    cases,
     is_zero,
     remembered,
     require,
     resolved,
+    settled,
     symbols_of,
 )
 from snmlsym.exact.floats import rough
+from snmlsym.exact.forms import switches
 from snmlsym.exact.large import power
 from snmlsym.model.model import Model, Point
-from snmlsym.model.ranges import inside, settled_inside
+from snmlsym.model.ranges import inside, membership, settled_inside
 from snmlsym.model.structure import Convolution, Face, Form, Information, Means, Vector
 from snmlsym.text import plain
 from snmlsym.text.abridged import Abridged
 
+_JUMPS = sp.Piecewise, sp.sign
 FEW_OUTCOMES = 2  # the sums of so few are short enough for algebra
 
 
@@ -105,6 +111,28 @@ class Samples:
         steady = continues and all(is_zero(gap, region.plus(*piece.only(model.theta))) for piece, _ in model.pieces)
         require(steady, "the density jumps at an outcome of the sample")
         return row
+
+    @cached_property
+    def seams(self) -> sp.Basic:
+        """The condition for outcomes between cells at which the density is not seen to be that of the form."""
+        model, form = self.model, self.form
+        if form is None or not model.formula.has(*_JUMPS):
+            return sp.false
+        gap = model.formula - model.indicator * form.carrier * sp.exp(form.exponent(form.statistic, sp.S.One))
+
+        def is_seam(piece: Region) -> bool:
+            for jump in sp.ordered(resolved(gap, piece).atoms(*_JUMPS)):
+                for switch in filter(lambda switch: switch.has(*model.x), switches(jump, piece)):
+                    settled(switch, piece, strict=True)
+            is_cut = any(v.is_point and not whole.variable(v.symbol).has_mass for v in piece.only(model.x))
+            return is_cut and not is_zero(gap, piece)
+
+        found = []
+        for (space, _), outcomes in product(model.pieces, model.outcome_ranges):
+            if outcomes.dimension:
+                pieces = cases(is_seam, whole := space.plus(*outcomes), model.x, points=True)
+                found += [piece.only(model.x) for piece, is_found in pieces if is_found]
+        return sp.Or(*(sp.And(*(sp.Eq(*v[:2]) if v.is_point else membership(v) for v in seam)) for seam in found))
 
     def _is_limit(self, statistic: Vector, point: Point, cell: Region, known: Region) -> bool:
         """Whether the point is on the cell's edge with the cell's own statistic, and so within the hull of T."""

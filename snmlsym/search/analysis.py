@@ -84,7 +84,7 @@ def missing(ledger: Ledger, fact: str) -> str:
     try:
         _ = ledger.get("model").cells
     except UnableError as obstacle:
-        return f"The formula could not be cut into analytic pieces: {obstacle}."
+        return f"The formula could not be cut into analytic pieces: {str(obstacle).rstrip('.')}."
     if ledger.get("density") is None:
         return (
             "That the formula integrates to one could not be proved. If you know that it does, "

@@ -17,6 +17,7 @@ from snmlsym.model.slabs import is_polyhedral
 from snmlsym.search.analysis import analysis, basics, likelihood
 from snmlsym.search.forms import forms
 from snmlsym.search.links import unlinked
+from snmlsym.search.tidying import size
 from snmlsym.search.trades import is_opaque, stripped, traded
 
 MOST_TRADED = 6
@@ -48,9 +49,12 @@ def coordinates(model: Model) -> tuple[tuple[Step, ...], Model]:
 
 
 def _simplified(ledger: Ledger, keeps_links: bool) -> Ledger:
-    """With one period of a parameter, or else without link functions."""
+    """With one period of a parameter, or with no surface left out, or else without link functions."""
     with suppress(CheckError):
         return ledger.after("wind")
+    with suppress(CheckError, InputError):
+        if basics((whole := ledger.after("fill_surfaces")).get("model")).get("density"):
+            return whole
     with suppress(InputError, UnableError):  # a refusal is worded in the user's parameters
         if len(ledger.get("model").theta) <= MOST_TRADED and not keeps_links:
             plain = unlinked(ledger)
@@ -139,6 +143,9 @@ def _targets(model: Model) -> list[sp.Expr]:
     targets = [stripped(part, model, space) for part in form.natural if not symbols_of(part) & locations]
     if all(target.is_Symbol for target in targets):
         targets = _walls(model) or targets
+    if model.is_finite and len(model.cells) == len(theta) + 1 > 2 and not _is_triangular(targets, theta):
+        chances = sorted((cell.density for cell in model.cells), key=size)[:-1]  # plainer than their ratios
+        targets = chances if _is_triangular(chances, theta) else targets
     gammas = (part for part in sp.ordered(form.cumulant.atoms(sp.gamma)) if part.has(*theta))
     poles = [part.args[0] for part in gammas if form.cumulant.coeff(sp.log(part)).is_positive]
     if len(poles) == len(theta) > 1:

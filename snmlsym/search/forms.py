@@ -152,7 +152,11 @@ def _glued(model: Model, sections: Sequence[Cell], values: list[sp.Expr]) -> sp.
             (value, sp.And(*(sp.Eq(v.symbol, v.lo) for v in region))) for region, value in pieces if value != common
         ]
         return sp.Piecewise(*points, (common, True))
-    return as_piecewise(pieces, hull(regions))
+    if not (model.supports and model.density.has(sp.Piecewise)):
+        return as_piecewise(pieces, hull(regions))
+    own = [(model.with_own_ends(section), value) for section, value in zip(sections, values, strict=True)]
+    own.sort(key=lambda piece: (piece[0].dimension, piece[1] == common))  # a cut goes where the density sends it
+    return as_piecewise(own, hull(regions), is_exact=True)
 
 
 def _plainest(model: Model, sections: Sequence[Cell], values: list[sp.Expr]) -> tuple[sp.Expr, sp.Expr, sp.Expr]:

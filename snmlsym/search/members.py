@@ -49,25 +49,35 @@ def border_members(ledger: Ledger) -> Iterator[tuple[Any, ...]]:
     model, form, information = map(ledger.get, ("model", "form", "information"))
     if ledger.get("member") or model.constants or not (information and information.mean):
         return
-    space, parts = model.space, sp.Tuple(form.cumulant, *form.natural, 1 / information.jeffreys)
-    for (theta, *ends, _, _), upper in product(space, (False, True)):
-        end = ends[upper]
-        point = {} if is_infinite(end) else _plain(space.replaced(Variable.point(theta, end)))
-        if point and all(math.isfinite(rough(part.xreplace(point), {})) for part in parts):
-            reading = _reading(model, form, end - theta if upper else theta - end)
-            for reach in _REACHES:
-                yield "border_member", tuple(map(point.get, model.theta)), reach, theta, upper, reading
+    parts = sp.Tuple(form.cumulant, *form.natural, 1 / information.jeffreys)
+    for space in model.spaces:
+        for (theta, *ends, _, _), upper in product(space, (False, True)):
+            end = ends[upper]
+            point = {} if is_infinite(end) else _plain(space.replaced(Variable.point(theta, end)))
+            if point and all(math.isfinite(rough(part.xreplace(point), {})) for part in parts):
+                gaps = [_missed(other, point) for other in model.spaces if other != space]
+                if None not in gaps:
+                    gaps.insert(0, end - theta if upper else theta - end)
+                    readings = [_reading(model, form, gap, space) for gap in gaps]
+                    for reach in _REACHES:
+                        yield "border_member", tuple(map(point.get, model.theta)), reach, theta, upper, *readings
 
 
-def _reading(model: Model, form: Form, gap: sp.Expr) -> sp.Expr:
+def _missed(cell: Region, point: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
+    """The distance from the first end of the cell that the point lies beyond."""
+    gaps = (gap for theta, lo, hi, *_ in cell for gap in (theta - lo, hi - theta) if not gap.has(sp.oo))
+    return next((gap for gap in gaps if rough(gap.xreplace(point), {}) < 0), None)
+
+
+def _reading(model: Model, form: Form, gap: sp.Expr, space: Region) -> sp.Expr:
     """A function of the parameters as one of the natural parameter, by the roots that fit at one point."""
     natural = dict(zip(mean_symbols(model, len(model.theta)), form.natural, strict=True))
-    point = {theta: rough(value, {}) for theta, value in _generic(model.space).items()}
+    point = {theta: rough(value, {}) for theta, value in _generic(space).items()}
     point |= {symbol: rough(part, point) for symbol, part in natural.items()}
     waiting = [part - symbol for symbol, part in natural.items()]
     while waiting:
         equation, *waiting = sorted(waiting, key=size)
-        guesses = ((theta, root) for theta in model.theta for root in roots(equation, theta, model.space))
+        guesses = ((theta, root) for theta in model.theta for root in roots(equation, theta, space))
         fitting = ({theta: root} for theta, root in guesses if math.isclose(rough(root, point), point[theta]))
         gap, *waiting = sp.Tuple(gap, *waiting).xreplace(next(fitting, {}))
     return sp.factor(gap)

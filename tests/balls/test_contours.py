@@ -211,3 +211,9 @@ def test_one_wall_makes_a_prediction():
 def test_a_horizon_past_the_limit_is_refused():
     with pytest.raises(UnableError, match="horizon"):
         enclose(shtarkov(family(LOGISTIC, "[-1/2, 1/2]"), 10**9), 5)
+
+
+def test_a_support_that_starts_at_no_binary_fraction():
+    """From mpmath's `quad` over the sum of two outcomes."""
+    significant = "2*exp(-(x - t)^2/2)/(sqrt(2*pi)*erfc((1.96 - t)/sqrt(2)))", "[1.96, oo)"
+    close(shtarkov(family(significant, "[0, oo)"), 3, [2.5]), "1.24438854655204", 12)

@@ -101,3 +101,28 @@ def test_a_cut_goes_to_the_wall_and_not_to_the_stationary_point():
     best = family.max_likelihood([third, y])
     for place in 2 * third, sp.Rational(9, 10):  # the estimate is the uniform distribution
         assert best.subs(y, place) == best.xreplace({y: place}) == 1
+
+
+@pytest.mark.parametrize("relation, snml, bayes", [("<", "2/5", "1/2"), ("<=", "8/5", "3/2")])
+def test_a_breakpoint_lies_in_the_bin_that_the_formula_names(relation, snml, bayes):
+    bins = Family(f"Piecewise((2*t, x {relation} 1/2), (2*(1 - t), True))", {x: "[0, 1]"}, {"t": U})
+    for strategy, expected in (SNML(bins), sp.S(snml)), (Bayes(bins), sp.S(bayes)):
+        assert strategy.predict([HALF / 2]).subs(x, HALF) == expected == strategy.prob([HALF], [HALF / 2])
+
+
+def test_the_breakpoint_of_a_hazard():
+    hazard = Family("Piecewise((a*exp(-a*x), x < 1), (b*exp(-a - b*(x - 1)), True))", {x: P}, {"a": P, "b": P})
+    assert SNML(hazard).predict([HALF, 2]).subs(x, 1) == sp.Rational(3, 5)
+
+
+@pytest.mark.parametrize("relation, expected", [("<", 1), ("<=", 0)])
+def test_the_edge_of_a_stretch_with_no_density(relation, expected):
+    late = Family(f"Piecewise((0, x {relation} 1), (t*exp(-t*(x - 1)), True))", {x: P}, {"t": P})
+    assert SNML(late).predict([2]).subs(x, 1) == expected
+
+
+@pytest.mark.parametrize("density", ["(1 + t*sign(x))/2", "Piecewise((t^2, x = 0), (t*exp(t*x)/(2*sinh(t)), True))"])
+def test_a_point_with_a_density_of_its_own_has_no_value(density):
+    family = Family(density, {x: "[-1, 1]"}, {"t": U})
+    assert family.max_likelihood([HALF, y]).subs(y, 0) is sp.nan
+    assert Bayes(family, prior=1).prob([y], [HALF]).subs(y, 0) is sp.nan

@@ -129,6 +129,12 @@ def _fill(write: Writer, inputs: Any) -> Iterator[Line]:
         yield _ranges(write, space.only(inputs), "single values change no supremum and no integral, so take all of")
 
 
+@describes("fill_surfaces")
+def _fill_surfaces(write: Writer, _: Any) -> Iterator[Line]:
+    for space in write.model.spaces:
+        yield _ranges(write, space.only(write.model.theta), "a surface changes no supremum and no integral, so take")
+
+
 @describes("density")
 def _density(write: Writer, inputs: Any) -> Iterator[Line]:
     yield _integrated(write, write.over_outcome("p(x | θ)") + " = 1", ", the formula is a density", inputs)
