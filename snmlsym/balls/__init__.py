@@ -13,10 +13,21 @@ from .named import (
     ZetaDerivative,
     with_zeta_derivatives,
 )
-from .nodes import AtPeak, CertifiedIntegral, CertifiedSum, Peak, RapidSum, certified, has_nested_ranges, spelled_out
+from .nodes import (
+    AtPeak,
+    CertifiedIntegral,
+    CertifiedSum,
+    Peak,
+    RapidSum,
+    Summit,
+    certified,
+    has_nested_ranges,
+    spelled_out,
+)
 from .parts import highest_power
 from .ranges import diverges, is_dear
 from .shields import for_users, shielded
+from .summits import attained
 from .vouched import (
     BetaNormalizer,
     Between,
@@ -54,12 +65,14 @@ __all__ = [
     "RapidSum",
     "SmoothDrift",
     "SphereNormalizer",
+    "Summit",
     "TiltedMarginal",
     "TiltedNormalizer",
     "Twice",
     "UpperGamma",
     "FourierNormalizer",
     "ZetaDerivative",
+    "attained",
     "certified",
     "compare",
     "decimal",

@@ -239,6 +239,25 @@ class AtPeak(Compared, Peak):
         return rf"\left({printer._print(self.args[0])} \text{{ at }} {printer._print(self.peak)}\right)"
 
 
+class Summit(Peak):
+    """The largest value of f on a run of integers: `Summit(f, (k, low, high))`.
+
+    Whoever builds it vouches that f rises up to some integer, and falls from there on.
+
+    >>> k = sp.Symbol("k")
+    >>> Summit(k * sp.log(sp.S(7) / 2) - sp.log(sp.factorial(k)), (k, 0, sp.oo)).evalf(5)
+    1.9665
+    """
+
+    def _sympystr(self, printer: Any) -> str:
+        return "max({}, {} in {}..{})".format(*map(printer._print, (self.function, *self.limits[0])))
+
+    def _latex(self, printer: Any) -> str:
+        return r"\left[\max_{{{1} = {2}, \dots, {3}}} {0}\right]".format(
+            *map(printer._print, (self.function, *self.limits[0]))
+        )
+
+
 def has_nested_ranges(expr: sp.Expr) -> bool:
     """Whether a sum or integral in it runs over several variables, or holds another."""
     return any(

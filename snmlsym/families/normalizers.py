@@ -119,7 +119,7 @@ def _escapes(model: Model) -> bool:
     if not model.supports:
         return False
     space, cells = model.pieces[0]
-    for free in (variable for variable in space.only(model.theta) if not variable.has_mass):
+    for free in (variable for variable in space.only(model.theta) if not variable.is_point):
         others = (v if v is not free else Variable.point(free.symbol, free.symbol) for v in space.only(model.theta))
         path = Region(others).sample([sp.Rational(7, 5)] * len(model.theta))
         line = model.known.plus(free._replace(lo=free.lo.xreplace(path), hi=free.hi.xreplace(path)))

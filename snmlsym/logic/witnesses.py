@@ -131,8 +131,9 @@ def _neighbourhood(variables: Region, point: Point, copy: int) -> tuple[Point, l
 
 
 @remembered
-def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> None:
-    """A difference at these outcomes must persist nearby, or it could lie on a null set."""
+def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample, least: int) -> None:
+    """A difference at these outcomes must persist nearby, or it could lie on a null set. It rests on no sample of fewer
+    than `least` outcomes."""
     model = likelihood.model
     require_only((value for point in free for value in point), (), "an outcome")
     require(all(model.contains(point, Region()) for point in fixed + free), "an outcome is outside the support")
@@ -155,7 +156,11 @@ def _require_continuity(likelihood: Likelihood, fixed: Sample, free: Sample) -> 
             movable = [_is_movable(part, model) for part in form.statistic]
             moves += (tuple(compress(slope, movable)) for slope in slopes(model, form, point))
         # Moves in every direction put the statistic's sum off that edge.
-        if nearby and not (moves and is_independent(list(zip(*moves, strict=True)))):
+        if (
+            nearby
+            and len(fixed + tuple(moved)) >= least
+            and not (moves and is_independent(list(zip(*moves, strict=True))))
+        ):
             likelihood.pieces([*fixed, *sp.ordered(moved)], Region(sorted(nearby, key=str)), ())
 
 
@@ -227,7 +232,7 @@ def _refuted(statement: str) -> None:
             model, form if model.supports else None, information, means, conjugate, convolution, face, is_density=True
         )
         for sequence in sequences:
-            _require_continuity(likelihood, fixed, prefix[len(fixed) :] + sequence)
+            _require_continuity(likelihood, fixed, prefix[len(fixed) :] + sequence, len(prefix))
         definitions = Definitions(likelihood, prefix, partial(planned, plans))
         for start in {prefix, prefix if given is None else given}:  # each statement carries over to a longer prefix
             definitions._replace(prefix=start).best(()), definitions._replace(prefix=start).onward(())

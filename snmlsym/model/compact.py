@@ -49,7 +49,8 @@ def _on_face(exponent: sp.Expr, gaps: list[sp.Expr], free: Region) -> Regime:
 @remembered
 def compact(model: Model, form: Form) -> Compact | None:
     """For a density with a natural parameter for each of its own, unless a formula for the cumulant serves them all."""
-    if model.is_elementary or not len(form.natural) == len(model.theta) > 1 == len(model.spaces) == len(model.supports):
+    is_open = len(model.spaces) == 1 and not model.is_discrete
+    if model.is_elementary or not (is_open and len(form.natural) == len(model.theta) > 1 == len(model.supports)):
         return None
     (outcome, *others), space = model.supports[0], model.space
     holders = {part: theta for theta, part in own_naturals(model, form).items()}

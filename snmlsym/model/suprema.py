@@ -101,7 +101,7 @@ class Suprema(Samples):
         spaces = [space.only(self.model.theta) for space in (self.model.closed_spaces if jumps else self.model.spaces)]
         climb = at_peak if effort is Effort.IMPLICIT else at_best_end
         inner = self.model.in_ends | {last}
-        inward = partial(sorted, key=lambda variable: variable.symbol in inner or is_circle(variable))
+        inward = partial(sorted, key=lambda v: (v.symbol in inner or is_circle(v), not v.integer))
         spaces = [space if any(v.outer for v in space) else Region(inward(space)) for space in spaces]
 
         def over(space: Region) -> sp.Expr:
@@ -188,8 +188,9 @@ class Suprema(Samples):
                 by_faces = sp.exp(length * slab_value(self.model, self.form, self.slabs, mean, region))
                 if not by_faces.has(AtPeak) and _ties(self.form.exponent(mean, sp.S.One), self.model.theta):
                     return by_faces
-        exponent = self.form.exponent(total, length)
-        last = last or next((theta for theta in self.model.theta[::-1] if _is_quadratic(exponent, theta)), None)
+        exponent, space = self.form.exponent(total, length), self.model.spaces[0]
+        free = [theta for theta in self.model.theta if not space.variable(theta).integer]
+        last = last or next((theta for theta in free[::-1] if _is_quadratic(exponent, theta)), None)
         try:
             best = self._supremum(sp.exp(exponent), region, effort, last)
             if effort is not Effort.IMPLICIT or by_faces is not None:

@@ -4,30 +4,44 @@ If the score times a positive weight decreases, the likelihood rises and then fa
 the score there points outward, and otherwise at a stationary point, which ball arithmetic certifies.
 """
 
+from contextlib import suppress
+from functools import partial
+
 import sympy as sp
 
-from snmlsym.balls import Peak
+from snmlsym.balls import Capped, Peak, Summit, attained
+from snmlsym.errors import UnableError
 from snmlsym.exact import (
     NONPOSITIVE,
     Region,
     Unsettled,
+    as_piecewise,
+    cases,
     limit,
     normal,
     positive,
+    require,
     require_analytic,
     roots,
     settled,
     sign,
+    supremum,
     symbols_of,
 )
 from snmlsym.exact.maxima import at_best_end
+from snmlsym.exact.polynomials import terms
 
 
 def at_peak(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
     """The supremum over one piece of the range. Where the score has a root with a formula, the piece is cut there."""
+    steady, moving = likelihood.as_independent(theta, as_Add=False)
+    if steady.has(Summit):  # of an independent parameter
+        return steady * at_peak(moving, theta, region)
     try:
         return at_best_end(likelihood, theta, region)
     except Unsettled as obstacle:
+        if region.variable(theta).integer and theta in symbols_of(obstacle.expr):
+            return _at_summit(likelihood, theta, region)
         formulas = (root for root in roots(obstacle.expr, theta, region) if not root.has(sp.CRootOf))
         explicit = theta not in symbols_of(obstacle.expr) or next(formulas, None) is not None
         if explicit or not (scores := _falling_scores(likelihood, theta, region)):
@@ -41,6 +55,32 @@ def at_peak(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
     return sp.exp(Peak(logarithm, variable[:3]))
 
 
+def _at_summit(likelihood: sp.Expr, k: sp.Symbol, region: Region) -> sp.Expr:
+    """The same over a run of integers. The supremum between them, where it is found, bounds it far out."""
+    run, outer = region.variable(k), region.without(k)
+    line = region.replaced(run._replace(closed=(False, False), integer=False))
+    require(
+        positive(likelihood := require_analytic(likelihood, region), line),
+        "the likelihood may vanish between two integers",
+    )
+    steady, moving = sp.Add(*terms(normal(sp.log(likelihood), line))).as_independent(k, as_Add=True)
+    if not _falling_scores(shape := sp.exp(moving), k, line):
+        sides = [side for _, side in cases(partial(settled, normal(moving.diff(k), line)), line, [k])]
+        require(sides == sorted(sides, reverse=True), "the likelihood may have several peaks")
+    summit = sp.exp(attained(Summit(moving, run[:3])))
+
+    def capped(piece: Region) -> sp.Expr:
+        whole = piece.plus(line.variable(k))
+        cap = supremum(shape, [k], whole, at_peak)
+        ends = (limit(shape, k, upper, whole) for upper in (False, True))
+        return cap if any(cap == end for end in ends) else Capped(summit, cap)
+
+    with suppress(UnableError):
+        if symbols_of(summit):
+            summit = as_piecewise(cases(capped, outer, outer.symbols), outer)
+    return sp.exp(steady) * summit
+
+
 def _falling_scores(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> list[sp.Expr]:
     """Decreasing functions whose sum has the sign of the score, or nothing."""
     if region.variable(theta).has_mass or not positive(require_analytic(likelihood, region), region):
@@ -49,9 +89,16 @@ def _falling_scores(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> li
     for weight in (sp.S.One, theta, theta**2) if positive(theta, region) else (sp.S.One,):
         scores = [normal(weight * term.diff(theta), region) for term in terms]
         doubtful = (s for s, term in zip(scores, terms, strict=True) if not _is_soft_min(term, weight, theta, region))
-        if all(sign(normal(score.diff(theta), region), region) <= NONPOSITIVE for score in doubtful):
+        bends = [normal(score.diff(theta), region) for score in doubtful]
+        if all(sign(bend, region) <= NONPOSITIVE for bend in bends) or _is_balanced(bends, region):
             return scores
     return []
+
+
+def _is_balanced(bends: list[sp.Expr], region: Region) -> bool:
+    """A gamma function's bend may outweigh that of k log k."""
+    total = sp.Add(*bends)
+    return total.has(sp.polygamma) and len(symbols_of(total)) == 1 and sign(total, region) <= NONPOSITIVE
 
 
 def _is_soft_min(term: sp.Expr, weight: sp.Expr, theta: sp.Symbol, region: Region) -> bool:

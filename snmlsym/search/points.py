@@ -94,6 +94,10 @@ def _turning_means(found: Likelihood) -> list[sp.Expr]:
     if found.envelope:
         return found.envelope[1][:1]
     spaces, mean = found.model.spaces, found.information and found.information.mean
+    if found.form and len(found.form.natural) == 1 and (run := spaces[0][-1]).integer:
+        first, line = values_of(run)[0], sp.Tuple(*found.form.natural, found.form.cumulant)
+        (low, before), (high, after) = (line.xreplace({run.symbol: first + step}) for step in (0, 1))
+        return [(after - before) / (high - low)]
     if mean and len(mean) == 1 < len(spaces):
         theta, _, hi, *_ = spaces[0][-1]
         return [end] if (end := mean[0].xreplace({theta: hi})).is_finite else []

@@ -141,6 +141,7 @@ class _Term:
             if values[c].is_Integer:
                 solved = roots(b * (1 - b) ** (values[c] - 1) - ratio, b, self.region)
                 yield from (normal(root, self.region) for root in solved)
-            yield from (normal(rate, self.region) for base in bases for rate in (base, 1 - base, base / (1 + base)))
+            guesses = (rate for base in bases for rate in (base, 1 - base, base / (1 + base), 1 - 1 / base))
+            yield from (normal(rate, self.region) for rate in guesses)
         else:
             yield ratio

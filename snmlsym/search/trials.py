@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, islice, pairwise
+from itertools import combinations, cycle, islice, pairwise
 
 import sympy as sp
 
@@ -124,6 +124,8 @@ def _prefixes(found: Likelihood) -> Iterator[Sample]:
     # Crude bounds on tails fall faster after more outcomes, and the sides differ most near the boundary.
     if (tilts := tilting(found.model, found.form, found.information)) and tilts.is_cut_short:
         yield from _remote(found)
+    if any(variable.integer for variable in found.model.spaces[0].only(found.model.theta)):
+        yield tuple(islice(cycle(points[:3]), 8))
     if _is_summed(found) or tilts:
         yield (*points[:1] * 15, *points[2:3])
     yield from ((point,) for point in _unclamped(found, points)[:1])
