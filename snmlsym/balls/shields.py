@@ -81,7 +81,7 @@ class ShieldedSum(_Formula, sp.Add):
 
 
 class ShieldedProduct(_Formula, sp.Mul):
-    """A product with such a sum in several symbols. SymPy multiplies it out if the rest becomes a number first."""
+    """A product with such a sum in several symbols, which SymPy multiplies out if the rest becomes a number first."""
 
     plain = sp.Mul
 
@@ -125,6 +125,13 @@ def _may_cancel(total: sp.Add) -> bool:
     return bool(is_special or (not is_algebraic and sp.count_ops(total) > _LONG))
 
 
+def _is_exposed(factor: sp.Expr) -> bool:
+    """Whether it relies on the product for a shield. An exponent that becomes 0 has no digits of its own."""
+    if isinstance(factor, ShieldedSum):
+        return len(factor.free_symbols) > 1
+    return isinstance(factor, sp.exp) and any(part.free_symbols for part in factor.atoms(Enclosed))
+
+
 def shielded(value: sp.Basic) -> sp.Basic:
     """The value with a shield on each part that needs one, now or after a substitution."""
     if not value.args or isinstance(value, Enclosed | Wrapper):
@@ -135,7 +142,7 @@ def shielded(value: sp.Basic) -> sp.Basic:
     if value.is_Add and _may_cancel(value):
         return ShieldedSum._from_args(value.args)
     parts = tuple(map(shielded, value.args))
-    if value.is_Mul and any(isinstance(part, ShieldedSum) and len(part.free_symbols) > 1 for part in parts):
+    if value.is_Mul and any(map(_is_exposed, parts)):
         return ShieldedProduct._from_args(parts)
     return value if parts == value.args else value.func(*parts)
 

@@ -46,7 +46,7 @@ def proper_tails(model: Model, _: str, form: Form, information: Information, tot
 
 @rule("tails", "model density form")
 def far_tails(model: Model, _: str, form: Form, axes: Choices) -> Charts:
-    """Along one coordinate, only the ends matter: there the carrier is light, or the leading terms are concave."""
+    """Bounded terms do not matter. Along one coordinate only the ends do, where a light carrier is enough too."""
     _each_cell(model, form, axes, at_ends=True)
     return ()
 
@@ -70,7 +70,8 @@ def tamed(model: Model, form: Form, cell: Region, axes: tuple[Axis, ...] | None,
             if not end.is_light(carrier, statistic):
                 _require_concave(model, form, end.chart, end.leading_carrier(carrier), *map(end.leading, statistic))
     else:
-        _require_concave(model, form, found, carrier, *statistic)
+        parts = (_unbounded(part, found.box) if at_ends else part for part in (carrier, *statistic))
+        _require_concave(model, form, found, *parts)
     return found
 
 
@@ -88,6 +89,10 @@ def _require_concave(model: Model, form: Form, found: Chart, log_carrier: sp.Exp
     parts = sp.Add(*slow), *(coefficient * function for function, coefficient in fast.items())
     is_concave = all(found.is_concave(part, space) for part in parts for space in model.spaces)
     require(is_concave, "the density is not seen to be log-concave")
+
+
+def _unbounded(expr: sp.Expr, box: Region) -> sp.Expr:
+    return sp.Add(*(term for term in terms(expr) if growth(term, box) != Growth.BOUNDED))
 
 
 def _spelled(expr: sp.Expr, region: Region) -> sp.Expr:

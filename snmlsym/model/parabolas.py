@@ -18,7 +18,7 @@ from snmlsym.exact.functions import with_gammas_related
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.caps import summed_run
 from snmlsym.model.model import Model, Point, fresh
-from snmlsym.model.polytopes import fills_space
+from snmlsym.model.polytopes import LINE, natural_box
 from snmlsym.model.stationary import fenced_peak
 from snmlsym.model.structure import Form, Vector, dot
 
@@ -97,7 +97,7 @@ def parabola(model: Model, form: Form) -> Parabola | None:
         if (
             positive(bend, counts)
             and positive(form.carrier, counts)
-            and fills_space(tuple(natural), model.theta, space)
+            and {*natural_box(tuple(natural), model.theta, space).values()} == {LINE}
         ):
             return Parabola(form, run, axis, side)
     return None

@@ -41,7 +41,7 @@ from snmlsym.model.critical import polynomial_supremum
 from snmlsym.model.faces import beside_face
 from snmlsym.model.modes import extreme_statistic
 from snmlsym.model.parabolas import Parabola, parabola
-from snmlsym.model.polytopes import Weights, fills_space, polytope_value
+from snmlsym.model.polytopes import Polytope, natural_box
 from snmlsym.model.samples import Samples
 from snmlsym.model.slabs import Slab, slab_value, slabs, widened
 from snmlsym.model.stationary import stationary_value
@@ -123,8 +123,11 @@ class Suprema(Samples):
         """The supremum of exp(natural · total - length cumulant)."""
         assert self.form is not None
         mean = tuple(part / length for part in total)
-        if self.polytope and all(part.is_Rational for part in mean):
-            return sp.exp(length * polytope_value(self.polytope, mean))
+        is_plain = self.polytope and (
+            effort is Effort.IMPLICIT or not self.polytope.has_walls
+        )  # or it may have a formula
+        if self.polytope and is_plain and all(part.is_Rational for part in mean):
+            return sp.exp(length * self.polytope.value(mean))
         if self.face is not None:
             inner = partial(self._stationary, length=length, region=region)
             return beside_face(self.model, self.form, self.face, inner, mean, length, region)
@@ -221,17 +224,18 @@ class Suprema(Samples):
         return None
 
     @cached_property
-    def polytope(self) -> Weights:
-        """Empty unless the support is finite, and several natural parameters fill the space and have no formula."""
+    def polytope(self) -> Polytope | None:
+        """If the support is finite, and several natural parameters fill a box and have no formula."""
         model, weights = self.model, defaultdict[Vector, sp.Expr](int)
         full = self.form and self.information and self.information.mean and not model.constants
         if not (full and model.is_finite and self.conjugate is None and len(model.theta) > 1 == len(model.spaces)):
-            return {}
+            return None
         for cell in model.supports:
             carrier, *statistic = self._row(tuple(map(cell.pin, model.x)), Region())
             weights[tuple(statistic)] += carrier
         rational = all(part.is_Rational for point in weights for part in point)
-        return weights if rational and self.form and fills_space(self.form.natural, model.theta, model.space) else {}
+        box = rational and self.form and natural_box(self.form.natural, model.theta, model.space)
+        return Polytope(weights, box) if box else None
 
     @cached_property
     def _turned(self) -> sp.Lambda | None:

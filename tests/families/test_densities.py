@@ -15,6 +15,11 @@ from snmlsym.search.proofs import with_mixture
 PLUS, LINE, UNIT = "(0, oo)", "(-oo, oo)", "(0, 1)"
 DENSITIES = {
     "Haight": ("binomial(2*n-2,n-1)/n*r^(n-1)/(1+r)^(2*n-1)", {"n": "1..oo"}, {"r": UNIT}),
+    "outbreak size": (
+        "gamma(3*x/2-1)/(gamma(x/2)*gamma(x+1))*(2*t)^(x-1)/(1+2*t)^(3*x/2-1)",
+        {"x": "1..oo"},
+        {"t": "(0,1)"},
+    ),
     "Consul": ("binomial(3*x,x-1)/x*t^(x-1)*(1-t)^(2*x+1)", {"x": "1..oo"}, {"t": "(0,1/3)"}),
     "Geeta": ("binomial(3*x-1,x)/(3*x-1)*t^(x-1)*(1-t)^(3*x-x)", {"x": "1..oo"}, {"t": "(0,1/3)"}),
     "generalized negative binomial": (

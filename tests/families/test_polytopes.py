@@ -133,3 +133,35 @@ def test_a_closed_form_holds_on_the_boundary():
     )
     assert [spins.max_likelihood([pair]) for pair in ((1, 1), (1, -1))] == [1, sp.S.Half]
     assert [shtarkov(spins, n) for n in (1, 2)] == [3, sp.Rational(9, 2)]
+
+
+def walled(name, slopes):
+    family, table = CASES[name]
+    return Family(family.density, family.support, {"a": "R", "b": slopes}), table
+
+
+@pytest.mark.parametrize("name, low, high", [("logistic regression", 0, 60), ("discrete Gaussian", -60, 0)])
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(data=st.data())
+@pytest.mark.slow_after(1)
+def test_the_maximum_beside_a_wall(name, low, high, data):
+    """Both searches halve an interval by the sign of a score, in place of an infinite end at ±60 or ±200."""
+    family, table = walled(name, "(0, oo)" if high else "(-oo, 0)")
+    sample = data.draw(st.lists(st.sampled_from(list(table)), min_size=1, max_size=4))
+    centred = np.array([row[1:] for row in table.values()]) - np.mean([table[x][1:] for x in sample], axis=0)
+
+    def halved(low, high, masses, axis):
+        for _ in range(50):
+            middle = (low + high) / 2
+            low, high = (low, middle) if masses(middle) @ centred[:, axis] > 0 else (middle, high)
+        return masses(middle)
+
+    masses = halved(low, high, lambda b: halved(-200, 200, lambda a: np.exp(centred @ (a, b)), 0), 1)
+    assert float(family.max_likelihood(sample)) == pytest.approx(masses.sum() ** -len(sample), rel=1e-9)
+
+
+def test_a_spin_at_a_positive_temperature():
+    """Opposite spins are likeliest at an infinite temperature. Jeffreys' value is from a quadrature in h/T and 1/T."""
+    spin = Family("exp((h*x - x^2)/T)/(1 + 2*exp(-1/T)*cosh(h/T))", {"x": "-1..1"}, {"h": "R", "T": "(0, oo)"})
+    assert SNML(spin).prob([0], given=[1]) == sp.Rational(9, 49)
+    assert float(enclose(Bayes(spin).prob([1], given=[0]), 10)) == pytest.approx(0.171000837722, rel=1e-9)

@@ -132,3 +132,9 @@ def test_a_prior_that_ends_short_of_an_outcome():
     assert (mixture.prob([1], [1]), mixture.regret([3], [1])) == (sp.log(2), sp.oo)
     with pytest.raises(NormalizationError, match="is 0 after 3"):
         mixture.prob([1], [3])
+
+
+def test_a_prediction_at_the_outcome_whose_estimate_is_zero():
+    """There M is that of the uniform distribution."""
+    langevin = Family("t*exp(t*x)/(2*sinh(t))", {"x": "[-1, 1]"}, {"t": "(-oo, oo)"})
+    assert float(langevin.max_likelihood([0.5, x]).subs(x, -0.5)) == pytest.approx(1 / 4, rel=1e-15)

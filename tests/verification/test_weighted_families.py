@@ -159,3 +159,8 @@ def test_a_change_of_variable_must_cover_the_range_once():
 def test_a_truncated_gamma_normalizer_is_positive_in_any_parameter(rate, ends):
     region = Region([Variable(b, *map(sp.S, ends))])
     assert positive(sp.lowergamma(3, rate), region) and not positive(sp.lowergamma(3, rate) - rate**3 / 4, region)
+
+
+def test_a_bounded_statistic_beside_a_log_concave_coordinate(tmp_path):
+    density = "exp(-(x - a)^2/2)/sqrt(2*pi)*exp(b*cos(y))/(2*pi*besseli(0, b))"
+    assert_refuted(Family(density, {x: R, "y": "(-pi, pi]"}, {a: R, b: P}), tmp_path)
