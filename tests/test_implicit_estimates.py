@@ -197,3 +197,10 @@ def test_an_estimate_on_a_removable_singularity():
 )
 def test_two_parameters_concentrate_on_a_repeated_outcome(density, support):
     assert Family(density, {"x": support}, {"a": "(0, oo)", "b": "(0, oo)"}).max_likelihood([0.2, 0.2]) is sp.oo
+
+
+def test_a_franchise_deductible():
+    """From mpmath, with the score's root for the loss that is not reported."""
+    density = "Piecewise((1 - exp(-2*t), x = 0), (t*exp(-t*x), x > 2), (0, True))"
+    losses = Family(density, {"x": "[0, oo)"}, {"t": "(0, oo)"}, atoms={"x": [0]})
+    assert float(SNML(losses).prob([0], given=[3])) == pytest.approx(0.39487261886005726, rel=1e-14)

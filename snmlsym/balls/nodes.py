@@ -97,18 +97,23 @@ class CertifiedIntegral(_Unevaluated, sp.Integral):
 
 
 class _Uncompared:
-    """SymPy compares the arguments anew at each substitution, which for long ones takes seconds."""
+    """SymPy compares the arguments anew at each substitution, which takes seconds, or fails on a `Peak`."""
 
-    def __new__(cls: Any, *arguments: sp.Expr) -> Any:
+    def __new__(cls: Any, *arguments: sp.Expr, **_: Any) -> Any:
         return super().__new__(cls, *arguments, evaluate=False) if arguments[1:] else arguments[0]  # type: ignore[call-arg]
+
+    def _sympystr(self: Any, printer: Any) -> str:
+        return printer._print(self.plain(*self.args, evaluate=False))
+
+    _latex = _sympystr
 
 
 class Largest(_Uncompared, sp.Max):
-    pass
+    plain = sp.Max
 
 
 class Least(_Uncompared, sp.Min):
-    pass
+    plain = sp.Min
 
 
 def uncompared(expr: sp.Expr) -> sp.Expr:

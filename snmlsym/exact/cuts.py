@@ -36,7 +36,7 @@ _INVERSES: dict[type, Callable[[sp.Expr], list[sp.Expr]]] = {
     sp.atan: lambda y: [sp.tan(y)],
     sp.asin: lambda y: [sp.sin(y)],
     sp.tan: lambda y: [sp.atan(y), sp.atan(y) + sp.pi, sp.atan(y) - sp.pi],
-    sp.sin: lambda y: [sp.asin(y), sp.pi - sp.asin(y)],
+    sp.sin: lambda y: [sp.asin(y), sp.pi - sp.asin(y), sp.asin(y) + 2 * sp.pi],
     sp.cos: lambda y: [sp.acos(y), -sp.acos(y), 2 * sp.pi - sp.acos(y)],
     **dict.fromkeys((sp.erf, sp.erfi, sp.besseli), lambda y: [y] if y == 0 else []),
 }
@@ -144,7 +144,9 @@ def _cut(obstacle: Unsettled, region: Region, symbols: Collection[sp.Symbol], po
     variable = involved[-1]
     try:
         origin = [sp.S.Zero] * (rough(obstacle.expr, {variable.symbol: 0.0}) == 0)
-        for root in chain(roots(obstacle.expr, variable.symbol, region), origin):
+        has_powers = any(part.base == variable.symbol and symbols_of(part.exp) for part in obstacle.expr.atoms(sp.Pow))
+        unit = [sp.S.One] * (has_powers and obstacle.expr.xreplace({variable.symbol: sp.S.One}) == 0)
+        for root in chain(roots(obstacle.expr, variable.symbol, region), origin, unit):
             if pieces := _pieces(variable, root, region, points):
                 return [region.replaced(piece) for piece in pieces]
         for atom, coefficients in as_polynomials(normal(obstacle.expr, region)):

@@ -8,8 +8,9 @@ from itertools import combinations
 
 import sympy as sp
 
-from snmlsym.balls import RapidSum
+from snmlsym.balls import Peak, RapidSum
 from snmlsym.balls.branches import TRUE_SIGNS
+from snmlsym.balls.nodes import uncompared
 from snmlsym.exact import signs
 from snmlsym.exact.functions import rewritten
 from snmlsym.exact.polynomials import as_polynomials, factors, is_power, primes, terms
@@ -184,12 +185,16 @@ def extreme(kind: type[sp.Expr], values: Iterable[sp.Expr], region: Region) -> s
     kept: list[sp.Expr] = []
 
     def beats(one: sp.Expr, other: sp.Expr) -> bool:
-        return one == other or signs.sign(one - other if kind is sp.Max else other - one, region) <= signs.NONNEGATIVE
+        gap = one - other if issubclass(kind, sp.Max) else other - one
+        return one == other or signs.sign(gap, region) <= signs.NONNEGATIVE
 
     for value in values:
         if not any(beats(other, value) for other in kept):
             kept = [other for other in kept if not beats(value, other)] + [value]
-    return kept[0] if len(kept) == 1 else kind(*kept, evaluate=False)
+    if len(kept) == 1:
+        return kept[0]
+    best = kind(*kept, evaluate=False)
+    return uncompared(best) if best.has(Peak) else best
 
 
 def truth(condition: sp.Basic, region: Region) -> bool | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from itertools import filterfalse
 
 import sympy as sp
@@ -144,7 +143,7 @@ class _Asymptotics:
     def __init__(self, region: Region) -> None:
         self.region = region
         self.patience = 120
-        self.leading = cache(self._leading)
+        self.known: dict[sp.Expr, Leading | None] = {}  # None while it is being sought
 
     def _side(self, constant: sp.Expr) -> int:
         if (side := signs.settled(constant, self.region, strict=True)) == 0:
@@ -185,6 +184,18 @@ class _Asymptotics:
             if side := signs.settled(weight, self.region, strict=True):
                 return side * sp.oo
         return rest
+
+    def leading(self, expr: sp.Expr) -> Leading:
+        if expr not in self.known:
+            self.known[expr] = None
+            try:
+                self.known[expr] = self._leading(expr)
+            except UnableError:
+                del self.known[expr]
+                raise
+        if (found := self.known[expr]) is None:
+            raise UnableError("a limit was not found")
+        return found
 
     def _leading(self, expr: sp.Expr) -> Leading:
         self.patience -= 1

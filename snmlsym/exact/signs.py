@@ -1,16 +1,16 @@
 """Which signs an expression can take on a region, where it is analytic there, and whether it is zero."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import islice
-from math import comb
+from itertools import islice, repeat
 
 import sympy as sp
 
 from snmlsym.balls import ZetaDerivative, compare, sign_on_box
 from snmlsym.errors import UnableError
 from snmlsym.exact import cuts, forms, limits, normalizers
-from snmlsym.exact.floats import seen_signs
+from snmlsym.exact.floats import rough, seen_signs
 from snmlsym.exact.functions import COMPLEMENTS, DOMAINS, INCREASING, POSITIVE_WHERE, RANGES, SLOPES, applied, rewritten
 from snmlsym.exact.polynomials import as_polynomials, is_power
 from snmlsym.exact.regions import Region, Variable, is_infinite, remembered, symbols_of
@@ -224,10 +224,17 @@ def _by_parts(expr: sp.Expr, region: Region, effort: int) -> Signs:
         return POSITIVE if expr.args[0].is_odd else NEGATIVE
     if kind in (sp.tan, sp.cot):
         return sign(sp.sin(expr.args[0]) * sp.cos(expr.args[0]), region, effort)
-    if kind is sp.sin and _all_positive([sp.pi + expr.args[0], sp.pi - expr.args[0]], region):
-        return sign(expr.args[0], region, effort)
-    if kind is sp.cos and _all_positive([expr.args[0] - sp.pi / 2, 3 * sp.pi / 2 - expr.args[0]], region):
-        return NEGATIVE
+    if kind in (sp.sin, sp.cos):
+        return _of_sine(expr.args[0] + (sp.pi / 2 if kind is sp.cos else 0), region, effort)
+    return ANY
+
+
+def _of_sine(angle: sp.Expr, region: Region, effort: int) -> Signs:
+    """Within half a turn of a zero, it has the sign of its tangent there."""
+    turns = rough(angle.xreplace(region.sample(repeat(sp.S.One))), {}) / math.pi
+    for zero in dict.fromkeys((0, math.floor(turns), math.ceil(turns)) if math.isfinite(turns) else (0,)):
+        if _all_positive([sp.pi + (gap := angle - zero * sp.pi), sp.pi - gap], region):
+            return sign(-gap if zero % 2 else gap, region, effort)
     return ANY
 
 
@@ -276,7 +283,10 @@ def _by_coefficients(coefficients: Sequence[sp.Expr], variable: Variable, region
     for k in range(degree + 1):
         coefficient = sp.Add(
             *(
-                coefficients[j] * (comb(j, i) * comb(degree - j, k - i) * bend ** (k - i)) * start ** (j - i) * step**i
+                coefficients[j]
+                * (math.comb(j, i) * math.comb(degree - j, k - i) * bend ** (k - i))
+                * start ** (j - i)
+                * step**i
                 for j in range(degree + 1)
                 for i in range(min(j, k) + 1)
             )

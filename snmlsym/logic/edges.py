@@ -14,6 +14,7 @@ from snmlsym.exact import (
     Plan,
     Region,
     Variable,
+    is_infinite,
     iterated,
     limit,
     positive,
@@ -39,7 +40,12 @@ def fewest_outcomes(model: Model, form: Form) -> int:
     """From this length on, almost no sample has a summary on the boundary: a coordinate sets one thing per outcome."""
     support = model.cells[0].region.only(model.x)
     tied = any(variable.outer & set(model.x) for variable in support)
-    if tied or any(len(symbols_of(part) & set(model.x)) > 1 for part in form.statistic):
+    is_shared = any(len(symbols_of(part) & set(model.x)) > 1 for part in form.statistic)
+    if is_shared and not tied and len(form.statistic) == 1:  # one of its coordinates must be on no edge
+        own = support.around(form.statistic[0])
+        held = frozenset().union(*(variable.outer for variable in own)) & set(model.theta)
+        return max(len(held) // len(own) + 1, *(len(v.outer & set(model.theta)) for v in support))
+    if tied or is_shared:
         return len(edges(model)) + len(form.statistic)
     return max(
         len(v.outer & set(model.theta)) + sum(v.symbol in symbols_of(part) for part in form.statistic) for v in support
@@ -91,10 +97,15 @@ def _range_of(statistic: sp.Expr, mean: sp.Symbol, outer: Region, support: Regio
     """An interval that holds the mean of a statistic over outcomes in the support."""
     own = support.around(statistic)
     with suppress(UnableError):
-        require(len(own) == 1, "the statistic holds several outcome symbols")
-        region, x = outer.plus(*own), own[0].symbol
-        direction = settled(require_analytic(statistic, region).diff(x), region, strict=True)
-        return Variable(mean, *(limit(statistic, x, upper, region) for upper in (False, True)[::direction]))
+        require(not any(variable.outer & set(own.symbols) for variable in own), "its outcomes fill no box")
+        whole = region = outer.plus(*own)
+        low = high = statistic = require_analytic(statistic, whole)
+        for x in reversed(own.symbols):
+            rises = settled(statistic.diff(x), whole, strict=True) > 0
+            ends = ((low, not rises), (high, rises))
+            low, high = (end if is_infinite(end) else limit(end, x, upper, region) for end, upper in ends)
+            region = region.without(x)
+        return Variable(mean, low, high)
     return Variable(mean)
 
 

@@ -31,6 +31,8 @@ from snmlsym.exact import (
 from snmlsym.exact.maxima import at_best_end
 from snmlsym.exact.polynomials import terms
 
+MOST_BALANCED = 80  # nodes; the sign of a longer sum is slow to fail
+
 
 def at_peak(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
     """The supremum over one piece of the range. Where the score has a root with a formula, the piece is cut there."""
@@ -96,9 +98,9 @@ def _falling_scores(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> li
 
 
 def _is_balanced(bends: list[sp.Expr], region: Region) -> bool:
-    """A gamma function's bend may outweigh that of k log k."""
+    """One term's bend may outweigh another's, as a gamma function's does that of k log k."""
     total = sp.Add(*bends)
-    return total.has(sp.polygamma) and len(symbols_of(total)) == 1 and sign(total, region) <= NONPOSITIVE
+    return len(symbols_of(total)) == 1 and total.count(sp.Basic) < MOST_BALANCED and sign(total, region) <= NONPOSITIVE
 
 
 def _is_soft_min(term: sp.Expr, weight: sp.Expr, theta: sp.Symbol, region: Region) -> bool:

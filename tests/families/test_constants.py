@@ -167,3 +167,9 @@ def test_a_witness_takes_constants_that_allow_the_prefix(initials):
 def test_several_steps_ahead_with_a_whole_constant(written):
     value = shtarkov(family(*written), 7, [3, 5]).subs(k, 2)
     assert float(value) == pytest.approx(float(shtarkov(family(*written).at(k=2), 7, [3, 5])), rel=1e-12)
+
+
+def test_a_queue_s_capacity_with_a_load_on_both_sides_of_one():
+    """With room for one, the length is a coin."""
+    queue = Family("(1 - t)*t^x/(1 - t^(K + 1))", {"x": "0..K"}, {"t": "(0, oo)"}, constants={"K": "1..oo"})
+    assert float(SNML(queue).prob([0], given=[1]).subs("K", 1)) == pytest.approx(1 / 5, rel=1e-14)

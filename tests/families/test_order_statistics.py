@@ -11,6 +11,7 @@ from snmlsym.errors import UnableError
 from snmlsym.model.pivots import pivot_of
 
 R, LINE, POSITIVE = sp.Rational, "(-oo, oo)", "(0, oo)"
+HALVES = [-mpmath.inf, 0], [0, mpmath.inf]
 LAPLACE = "exp(-abs(x - t))/2", {"x": LINE}
 SKEWED = "Piecewise((2*exp(t - x)/3, x >= t), (2*exp(2*(x - t))/3, True))", {"x": LINE}
 
@@ -131,3 +132,16 @@ def test_nested_supports_of_a_vector():
     for z in R(1, 2), 2:
         assert shtarkov(square, 6, [(R(1, 3), z)]) == shtarkov(larger, 6, [z]) / (2 * z)
         assert shtarkov(triangle, 6, [(z, R(1, 3))]) == shtarkov(larger, 6, [z]) / z
+
+
+def test_two_times_with_one_start_and_one_scale(initials):
+    """M is (n/(e S))^(2n) for the sum S of the times beyond the least. A first time below the start moves that."""
+    times = Family("exp(-(x + y - 2*m)/s)/s^2", {"x": "(m, oo)", "y": "(m, oo)"}, {"m": LINE, "s": POSITIVE})
+    assert initials(verify(times)) == "ppiipi"
+
+    def best(x, y):
+        return (4 / mpmath.e / (1 + x + y - 4 * min(x, 0))) ** 4
+
+    with mpmath.workdps(10):
+        parts = (mpmath.quad(lambda x, gap: best(x, x + gap), ends, [0, mpmath.inf]) for ends in HALVES)
+        assert float(shtarkov(times, 2, [(0, 1)])) == pytest.approx(float(2 * sum(parts)), rel=1e-7)

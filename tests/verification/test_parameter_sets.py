@@ -70,3 +70,16 @@ def test_only_a_hole_without_a_jump_is_filled(density, members):
 def test_a_gap_that_the_parameter_closes_elsewhere_does_not_refute_a_maximal_range():
     family = Family("t^2*exp(-t^2*x)", {"x": P}, {"t": "(-1, 0) | [1, oo)"})
     assert verify(family, timeout=5)["maximal"].status != "refuted"
+
+
+def test_a_mean_that_turns_back_in_each_period(initials):
+    """It has the members of a mean in [-1, 1]."""
+    waving = Family("exp(-(x - sin(t))^2/2)/sqrt(2*pi)", {"x": R}, {"t": R})
+    bounded = Family(GAUSSIAN, {"x": R}, {"m": "[-1, 1]"})
+    assert initials(verify(waving)) == "rrriri"
+    assert float(SNML(waving).prob([3], [1, 2])) == pytest.approx(float(SNML(bounded).prob([3], [1, 2])), rel=1e-14)
+
+
+def test_two_ranges_with_the_same_peak():
+    qubit = Family("cos(t/2)^(2*x)*sin(t/2)^(2 - 2*x)", {"x": "{0, 1}"}, {"t": "(0, 2*pi)"})
+    assert float(qubit.max_likelihood([1, 1, 0])) == pytest.approx(4 / 27, rel=1e-14)
