@@ -120,7 +120,7 @@ def _misleads(number: sp.Expr) -> bool:
 def _may_cancel(total: sp.Add) -> bool:
     """Whether ordinary numbers might cost it a hundred digits. Short sums of exponentials and logarithms are safe."""
     functions = [part for part in total.atoms(sp.Function) if part.free_symbols]
-    is_special = total.atoms(Enclosed) or not all(isinstance(part, _TAME) for part in functions)
+    is_special = total.atoms(Enclosed) or not all(isinstance(part, _TAME) for part in total.atoms(sp.Function))
     is_algebraic = not (functions or any(power.exp.free_symbols for power in total.atoms(sp.Pow)))
     return bool(is_special or (not is_algebraic and sp.count_ops(total) > _LONG))
 

@@ -475,7 +475,7 @@ def is_zero(expr: sp.Expr, region: Region, effort: int = 2) -> bool:
             return False
         if sums := expr.atoms(Abridged):
             return is_zero(expr.xreplace({node: node.definition for node in sums}), region, effort)
-        if forms.canonical(expr, region) == 0:
+        if forms.canonical(expr, region) == 0 or _vanishes_at_root(expr):
             return True
     except UnableError:
         return False
@@ -485,3 +485,12 @@ def is_zero(expr: sp.Expr, region: Region, effort: int = 2) -> bool:
         is_zero(expr.diff(last[0].symbol), region, 0)
         and is_zero(expr.xreplace({last[0].symbol: last[0].inside()}), region, effort - 1)
     )
+
+
+def _vanishes_at_root(expr: sp.Expr) -> bool:
+    """Whether it is a rational function of one algebraic number, with a multiple of that number's polynomial above."""
+    if len(found := expr.atoms(sp.CRootOf)) != 1:
+        return False
+    (root,), z = found, sp.Dummy()
+    above = sp.numer(sp.together(expr.xreplace({root: z})))
+    return bool(above.is_polynomial(z) and sp.rem(above, root.poly(z), z) == 0)

@@ -102,8 +102,10 @@ def fill_surfaces(model: Model) -> Model:
     gaps, filled = tuple(part.lhs - part.rhs for part in sp.ordered(unequal)), replace(model, where=sp.And(*others))
     for gap, space in product(gaps, filled.spaces):
         require(space.only(model.theta).dimension == len(model.theta), "a parameter takes isolated values")
-        slopes = map(require_analytic(gap, space).diff, model.theta)
-        require(any(0 not in sign(slope, space) for slope in slopes), "more than a surface may be left out")
+        # The zeros of an analytic function have no volume unless it vanishes everywhere, and then so do its slopes.
+        parts = (analytic := require_analytic(gap, space)), *map(analytic.diff, model.theta)
+        point = space.only(model.theta).sample(sp.Rational(place + 9, 7) for place in range(len(model.theta)))
+        require(any(0 not in sign(part.xreplace(point), model.known) for part in parts), "it may leave out more")
     return replace(filled, holes=model.holes + gaps, is_traded=True)
 
 

@@ -26,11 +26,14 @@ from snmlsym.exact import (
 )
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.forms import SWITCHES, extreme
+from snmlsym.exact.functions import DOMAINS
 from snmlsym.exact.maxima import is_undefined
 from snmlsym.exact.polynomials import as_polynomials
 from snmlsym.exact.signs import is_real
 from snmlsym.model.ranges import membership, settled_inside
+from snmlsym.text import plain
 
+_Relation = sp.core.relational.Relational
 MOST_ORDERS = 6  # of the variables, in which cells are tried
 MOST_UNFOLDED = 2  # kinks; each may double the inequalities
 
@@ -44,7 +47,9 @@ def solutions(variables: Sequence[Variable], where: sp.Basic, outer: Region) -> 
     """Disjoint cells that make up the constrained box, each with whether it is just an edge of the others."""
     if where.has(sp.Eq):
         raise InputError("`where` must be inequalities. Use an equation to remove a parameter from the formula.")
-    where = sp.to_nnf(where, simplify=False)
+    where, declared = sp.to_nnf(where, simplify=False), outer.plus(*variables)
+    where = where.xreplace({part: part & _is_real(part, declared) for part in where.atoms(_Relation)})
+    where &= _is_real(sp.Tuple(*(end for variable in variables for end in variable[1:3] if symbols_of(end))), declared)
     if len(where.atoms(*SWITCHES)) <= MOST_UNFOLDED:
         where = _unfolded(where)
     with suppress(UnableError, EmptyError):  # a set with no interior may still have cells
@@ -57,8 +62,24 @@ def solutions(variables: Sequence[Variable], where: sp.Basic, outer: Region) -> 
         with suppress(UnableError):
             pieces = cases(partial(_meets, where), whole, symbols, points=True)
             cells = _joined([piece for piece, meets in pieces if meets], len(outer))
-            return {cell: cell.dimension < whole.dimension and _is_edge(cell, cells, where) for cell in cells}
+            edges = [cell for cell in cells if cell.dimension < whole.dimension]
+            for stray in (edge for edge in edges if not _is_edge(edge, cells, where)):
+                flat = next(v for v in stray if v.is_point and not whole.variable(v.symbol).has_mass)
+                raise InputError(
+                    f"The constraints leave a part with no volume, where {plain(flat.symbol)} = {plain(flat.lo)}. "
+                    "Make the inequalities strict, or use that equation to remove a parameter."
+                )
+            return {cell: cell in edges for cell in cells}
     raise UnableError("The constraints on the parameters could not be solved for one parameter after another.")
+
+
+def _is_real(bound: sp.Basic, box: Region) -> sp.Basic:
+    """The condition that it takes no root or logarithm of a negative number. `sign` presumes that it holds."""
+    inner = [part.args[0] for part in bound.atoms(sp.Pow, sp.log) if not (part.is_Pow and part.exp.is_Integer)]
+    for part in sp.ordered(part for part in bound.atoms(*DOMAINS) if type(part) in DOMAINS.keys() - {sp.log}):
+        if not all(sign(gap, box) <= NONNEGATIVE for gap in DOMAINS[type(part)](*part.args)):
+            raise InputError(f"The bound {plain(part)} may have no real value. Narrow the parameters' sets.")
+    return sp.And(*(part >= 0 for part in inner if -1 in sign(part, box)))
 
 
 def _is_edge(cell: Region, cells: Sequence[Region], where: sp.Basic) -> bool:
@@ -93,9 +114,10 @@ def _unfolded(where: sp.Basic) -> sp.Basic:
 
 def _meets(where: sp.Basic, cell: Region) -> bool:
     """An inequality fails where one of its sides has no value."""
-    relations = where.atoms(sp.core.relational.Relational)
+    relations = where.atoms(_Relation)
     void = {part: sp.false for part in relations if is_undefined(part.lhs - part.rhs, cell)}
-    return bool(require_analytic(sp.Piecewise((1, where.xreplace(void)), (0, True)), cell))
+    known = {part: holds for part in relations - void.keys() if (holds := truth(part, cell)) is not None}
+    return bool(require_analytic(sp.Piecewise((1, where.xreplace(void | known)), (0, True)), cell))
 
 
 def _joined(cells: list[Region], fixed: int) -> list[Region]:

@@ -175,11 +175,15 @@ def _with_exclusions(model: Model) -> Model:
     sets, kept = dict(model.parameters), []
     for part in sp.And.make_args(model.where):
         symbol, value = part.canonical.args if isinstance(part, sp.Ne) else (None, sp.nan)
-        if symbol in sets and value.is_comparable and not (sets[symbol].free_symbols or sets[symbol].has(sp.Range)):
+        if symbol in sets and value.is_comparable and not (sets[symbol].free_symbols or _has_run(symbol, sets[symbol])):
             sets[symbol] = _set(sets[symbol] - sp.FiniteSet(value), ())
         else:
             kept.append(part)
     return replace(model, parameters=tuple(sets.items()), where=sp.And(*kept))
+
+
+def _has_run(symbol: sp.Symbol, members: sp.Set) -> bool:
+    return any(part.integer for part in ranges(symbol, members))
 
 
 def _check_roles(model: Model) -> None:

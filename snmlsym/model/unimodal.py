@@ -46,6 +46,7 @@ def at_peak(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
             return _at_summit(likelihood, theta, region)
         formulas = (root for root in roots(obstacle.expr, theta, region) if not root.has(sp.CRootOf))
         explicit = theta not in symbols_of(obstacle.expr) or next(formulas, None) is not None
+        likelihood = likelihood if explicit else _in_own_units(likelihood, theta, region)
         if explicit or not (scores := _falling_scores(likelihood, theta, region)):
             raise
     for upper, outward in ((False, -1), (True, 1)):
@@ -55,6 +56,16 @@ def at_peak(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
     if variable.outer:  # the box of a Peak cannot move
         return sp.exp(Peak(logarithm.xreplace({theta: variable.inside(theta)}), (theta, sp.S.Zero, sp.oo)))
     return sp.exp(Peak(logarithm, variable[:3]))
+
+
+def _in_own_units(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
+    """The same supremum, with a rate on a half line measured so that a normalizer holds exp(θ)."""
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(likelihood))
+    parts = (term for base in bases if base.is_Add for term in base.args if term.has(theta))
+    unit = next((normal(part.diff(theta) / part, region) for part in parts), sp.S.One)
+    if region.variable(theta)[1:3] != (0, sp.oo) or unit.is_Rational or unit.has(theta) or not positive(unit, region):
+        return likelihood
+    return normal(likelihood.xreplace({theta: theta / unit}), region)
 
 
 def _at_summit(likelihood: sp.Expr, k: sp.Symbol, region: Region) -> sp.Expr:
@@ -100,7 +111,7 @@ def _falling_scores(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> li
 def _is_balanced(bends: list[sp.Expr], region: Region) -> bool:
     """One term's bend may outweigh another's, as a gamma function's does that of k log k."""
     total = sp.Add(*bends)
-    return len(symbols_of(total)) == 1 and total.count(sp.Basic) < MOST_BALANCED and sign(total, region) <= NONPOSITIVE
+    return total.count(sp.Basic) < MOST_BALANCED and sign(total, region) <= NONPOSITIVE
 
 
 def _is_soft_min(term: sp.Expr, weight: sp.Expr, theta: sp.Symbol, region: Region) -> bool:

@@ -6,7 +6,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import Family, shtarkov, verify
+from snmlsym import SNML, Family, shtarkov, verify
 from snmlsym.errors import UnableError
 from snmlsym.model.pivots import pivot_of
 
@@ -145,3 +145,15 @@ def test_two_times_with_one_start_and_one_scale(initials):
     with mpmath.workdps(10):
         parts = (mpmath.quad(lambda x, gap: best(x, x + gap), ends, [0, mpmath.inf]) for ends in HALVES)
         assert float(shtarkov(times, 2, [(0, 1)])) == pytest.approx(float(2 * sum(parts)), rel=1e-7)
+
+
+def test_an_exponential_family_cut_off_at_an_unknown_point(assert_close):
+    """From mpmath, with the cut at the largest outcome and the score's root for the rate, or else a rate of 0."""
+    cut = Family("r*exp(-r*x)/(1 - exp(-r*c))", {"x": "(0, c)"}, {"r": POSITIVE, "c": POSITIVE})
+    assert_close(SNML(cut).prob([4], given=[2, 3, 5]), 0.149080809447998)
+
+
+@pytest.mark.slow
+def test_a_pareto_family_cut_off_at_an_unknown_point(initials):
+    cut = Family("a/x^(a + 1)/(1 - c^-a)", {"x": "(1, c)"}, {"a": POSITIVE, "c": "(1, oo)"})
+    assert initials(verify(cut)) == "rriiri"

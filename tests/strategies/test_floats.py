@@ -138,3 +138,10 @@ def test_a_prediction_at_the_outcome_whose_estimate_is_zero():
     """There M is that of the uniform distribution."""
     langevin = Family("t*exp(t*x)/(2*sinh(t))", {"x": "[-1, 1]"}, {"t": "(-oo, oo)"})
     assert float(langevin.max_likelihood([0.5, x]).subs(x, -0.5)) == pytest.approx(1 / 4, rel=1e-15)
+
+
+def test_a_constant_that_is_put_in_after_the_outcome():
+    """From mpmath's quadrature."""
+    family = Family(NEAR.density, {x: "(-oo, oo)"}, {t: "(0, oo)"}, constants={"c": "(0, oo)"})
+    value = Bayes(family, prior="c + t").prob([x], given=[0]).subs(x, -60).subs("c", 1).evalf()
+    assert abs(value / sp.Float("5.58212302059975e-785") - 1) < 1e-13

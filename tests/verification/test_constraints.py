@@ -12,6 +12,7 @@ from snmlsym.errors import CheckError, InputError
 from snmlsym.exact import Region
 from snmlsym.logic import Ledger
 from snmlsym.model import inside
+from snmlsym.model.constraints import EmptyError
 from snmlsym.search.analysis import analysis
 
 P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
@@ -27,7 +28,7 @@ def means(where, **options):
 def random_constraint(seed):
     pick = Random(seed).choice
     shapes = a, b, a + b, a - 2 * b, a * b, abs(a) + abs(b), abs(a - b), sp.Max(a, b), a**2 + b**2, b - a**2, a**2 * b
-    one, other = (pick((sp.Lt, sp.Le, sp.Gt, sp.Ge))(part, pick((0, 1))) for part in (pick(shapes), pick(shapes[:4])))
+    one, other = (pick((sp.Lt, sp.Le, sp.Gt, sp.Ge))(part, pick((1, 2))) for part in (pick(shapes), pick(shapes[:4])))
     return pick((sp.And, sp.Or))(one, other)
 
 
@@ -38,7 +39,7 @@ def test_the_cells_hold_each_solution_once(seed):
     points = [{a: sp.S(i) / 2, b: sp.S(j) / 2} for i, j in product(range(-3, 4), repeat=2)]
     try:
         cells = means(where).model.closed_spaces
-    except InputError:  # which says that there is none
+    except EmptyError:
         cells = []
     for point in points:
         assert sum(bool(inside(cell, point, Region())) for cell in cells) == bool(where.xreplace(point))
@@ -53,6 +54,7 @@ def test_the_cells_hold_each_solution_once(seed):
         (means("a*b >= 0 or a*b < 1"), "pppppp"),
         (Family(*GAUSSIAN, where="abs(m) > sqrt(v)"), "rrrrrr"),
         (means("a*b < 1"), "rrrrrr"),
+        (means("a*b != 0"), "pppppp"),
         (means("a/b > 1"), "rrrrrr"),
         (means("a^2 + b^2 > 1"), "rrrrrr"),
         (means("Max(a, b) > 0"), "rrrrrr"),
@@ -107,7 +109,28 @@ def test_two_coins_that_differ():
     assert SNML(family).prob([(1, 1)]) == sp.Rational(1, 6)
 
 
-def test_a_thin_part_of_the_set_counts():
-    """At a = 0 every b is allowed."""
-    family = Family(means(True).density, {"x": R, "y": R}, {a: "[0, oo)", b: R}, where="a*b >= 0")
-    assert family.max_likelihood([(0, -3)]) == 1 / (2 * sp.pi)
+@pytest.mark.parametrize("where", ["a*b >= 0", "a >= b and a <= b"])
+def test_a_part_with_no_volume_is_refused(where):
+    """At a = 0, the first allows every b. A prior would have no meaning there, and a supremum would."""
+    with pytest.raises(InputError, match="no volume"):
+        Family(means(True).density, {"x": R, "y": R}, {a: "[0, oo)", b: R}, where=where).max_likelihood([(0, -3)])
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        means("b < sqrt(a)"),
+        means("b > log(a) - 2"),
+        means("sqrt(a) + b^2 + 1 > 0"),
+        Family(means(True).density, {"x": R, "y": R}, {a: R, b: "(-oo, sqrt(a))"}),
+    ],
+)
+def test_a_bound_holds_only_where_it_is_real(family, proved):
+    """The nearest mean to the outcome is (0, -1)."""
+    assert float(family.max_likelihood([(-2, -1)])) == pytest.approx(float(mp.exp(-2) / (2 * mp.pi)), rel=1e-14)
+    assert not proved(family)
+
+
+def test_a_bound_that_may_not_be_real_is_refused():
+    with pytest.raises(InputError, match="no real value"):
+        verify(means("asin(a) > -2"))
