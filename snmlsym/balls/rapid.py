@@ -186,16 +186,17 @@ def _in_full(runs: list[Run], rates: list[Value], length: int) -> Value:
     return _moved(_terms(run, [centre], 0, length), table(run.statistics[0], length), disc - centre, arb(0))
 
 
-def _has_expansions(node: RapidSum) -> bool:
+def has_expansions(node: RapidSum) -> bool:
     """Only endless sums of Gaussian terms have a series in a tail."""
-    return not _length(node) and all(theta(*run) for *_, runs in _separated(node) for run in runs)
+    shapes = [theta(*run) for *_, runs in _separated(node) for run in runs]
+    return bool(shapes) and all(shapes) and not _length(node)
 
 
 def _rapid_sum(node: RapidSum, point: Point, exact: bool) -> Value:
     values = [point[symbol] for symbol in symbols_of(node)]
     wide, total = any(map(is_wide, values)), NAN
     is_tail, length = any(isinstance(value, Series) for value in values), _length(node)
-    if (parts := _separated(node)) and (not is_tail or _has_expansions(node)):
+    if (parts := _separated(node)) and (not is_tail or has_expansions(node)):
         bits = 16 if is_tail else 32 if wide else ctx.prec - GUARD // 2
         added = partial(_in_full, length=length) if length else partial(_endless, bits=bits)
         sums = (evaluate(f, point, is_tail) * added(runs, evaluate(rates, point, is_tail)) for f, rates, runs in parts)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from snmlsym.balls import Capped, CertifiedSum, Peak
-from snmlsym.balls.tables import X
-from snmlsym.balls.thetas import theta
+from snmlsym.balls import Capped, CertifiedSum, Peak, RapidSum
+from snmlsym.balls.rapid import has_expansions
 from snmlsym.errors import UnableError
 from snmlsym.exact import NONNEGATIVE, Region, Variable, limit, normal, require, sign
 from snmlsym.exact.functions import with_gammas_related
@@ -31,10 +30,9 @@ def summed_run(model: Model, form: Form) -> Variable | None:
     return None
 
 
-def _has_expansion(form: Form, run: Variable) -> bool:
+def _has_expansion(form: Form) -> bool:
     """Gaussian terms need no bound."""
-    count = X + run.lo if run.lo.is_finite else X
-    return theta(*sp.Tuple(form.carrier, form.statistic).xreplace({run.symbol: count})) is not None
+    return all(isinstance(node, RapidSum) and has_expansions(node) for node in form.cumulant.atoms(sp.Sum))
 
 
 def _is_nonnegative(expr: sp.Expr, region: Region) -> bool:
@@ -105,7 +103,7 @@ def capped_maximum(
     varying = sample[-1][0] if sample else total[0]
     if not ((run := summed_run(model, form)) and run.hi is sp.oo and best.has(Peak) and varying.free_symbols):
         return best
-    if _has_expansion(form, run):
+    if _has_expansion(form):
         return best
     if isinstance(best, sp.Piecewise):  # a wall's own formula falls faster than any cap
         return sp.Piecewise(*((capped_maximum(part, model, form, total, n, sample), case) for part, case in best.args))
@@ -136,7 +134,7 @@ def capped_posterior(weight: sp.Expr, model: Model, form: Form, total: Vector, n
         spread = sp.sqrt(_total((form.statistic[0] - ends[0][1]) ** 2, run))  # no less than the standard deviation
         is_between = sign(sp.Mul(*(n * part - total[0] for _, part in ends)), model.known) == {-1}
         return Capped(weight, slope * spread / sp.Add(*inverses)) if is_between else weight
-    if _has_expansion(form, run):
+    if _has_expansion(form):
         return weight
     if law := _power_law(model, form, run):  # the variance is at most the mean of E²
         tau, power = law.side * natural, n + sp.S.Half

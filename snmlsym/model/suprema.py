@@ -10,7 +10,7 @@ from itertools import compress, pairwise, repeat
 
 import sympy as sp
 
-from snmlsym.balls import AtPeak, RapidSum
+from snmlsym.balls import AtPeak, Capped, RapidSum
 from snmlsym.errors import UnableError
 from snmlsym.exact import (
     Region,
@@ -116,6 +116,8 @@ class Suprema(Samples):
 
         values = list(map(over, spaces))
         best = sp.oo if sp.oo in values else extreme(sp.Max, values, region)
+        if isinstance(best, sp.Max) and best.has(Capped):  # far out, bounds cannot be compared
+            return Capped(best, sp.Add(*values))
         cut = effort is Effort.ANALYTIC and best.has(sp.Max) and symbols_of(best)
         return require_analytic(best, region) if cut else best
 

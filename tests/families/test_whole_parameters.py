@@ -82,3 +82,15 @@ def test_a_summit_is_the_largest_term(quarters, low, width):
     best = max(term.subs(k, place) for place in range(low, low + width + 1))
     assert enclose(Summit(term, (k, low, low + width))).overlaps(enclose(best))
     assert enclose(Summit(term, (k, -sp.oo, sp.oo))).overlaps(enclose(max(term.subs(k, j) for j in range(-60, 61))))
+
+
+def test_a_run_with_a_gap(assert_close):
+    def best(x):
+        return max(mp.exp(-3 * rate) * mp.mpf(rate) ** (3 + x) for rate in range(1, 30) if rate != 2) / mp.factorial(x)
+
+    family = Family(POISSON.density, POISSON.support, {"k": sp.S.Naturals}, where="k != 2")
+    assert_close(SNML(family).prob([3], [1, 2]), best(3) / mp.fsum(map(best, range(70))))
+
+
+def test_a_shape_without_bound_concentrates_on_a_repeated_outcome():
+    assert ERLANG.max_likelihood([1, 1]) is sp.oo
