@@ -82,6 +82,14 @@ FAMILIES = {
     "Gaussian variance on (1, 2)": (
         "2*sqrt(t/pi)*exp(-t*x^2)/(erf(2*sqrt(t)) - erf(sqrt(t)))", {"x": "(1, 2)"}, {"t": P}, [1.25, 1.5],
     ),
+    "two means in a diamond": (
+        "exp(-((x - a)^2 + (y - b)^2)/2)/(2*pi)", {"x": R, "y": R}, {"a": "(-1, 1)", "b": "(abs(a) - 1, 1 - abs(a))"},
+        [(0, 1), (1, 1)],
+    ),
+    "chi-squared": ("x^(k/2 - 1)*exp(-x/2)/(2^(k/2)*gamma(k/2))", {"x": P}, {"k": "1..oo"}, [2, 3, 5]),
+    "exponential with an unknown cut": (
+        "r*exp(-r*x)/(1 - exp(-r*c))", {"x": "(0, c)"}, {"r": P, "c": P}, [2, 3, 5, 4],
+    ),
     "Gumbel, both parameters": ("exp(-(x - m)/s - exp(-(x - m)/s))/s", {"x": R}, {"m": R, "s": P}, None),
     "Lomax, both parameters": ("a*b^a/(x + b)^(a + 1)", {"x": P}, {"a": P, "b": P}, None),
     "negative binomial, both parameters": (

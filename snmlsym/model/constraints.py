@@ -1,6 +1,6 @@
 """A box cut down by constraints: as one nest of ranges where elimination finds it, and otherwise as several cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice, permutations
@@ -50,17 +50,28 @@ def solutions(variables: Sequence[Variable], where: sp.Basic, outer: Region) -> 
     where, declared = sp.to_nnf(where, simplify=False), outer.plus(*variables)
     where = where.xreplace({part: part & _is_real(part, declared) for part in where.atoms(_Relation)})
     where &= _is_real(sp.Tuple(*(end for variable in variables for end in variable[1:3] if symbols_of(end))), declared)
+    variables, where = _freed(variables, where, lambda ends: ends.has(*SWITCHES))
     if len(where.atoms(*SWITCHES)) <= MOST_UNFOLDED:
         where = _unfolded(where)
     with suppress(UnableError, EmptyError):  # a set with no interior may still have cells
         if not where.has(*SWITCHES):
             return {constrained(variables, where, outer): False}
+    return _cells(*_freed(variables, where, bool), outer)
+
+
+def _freed(variables: Sequence[Variable], where: sp.Basic, test: Callable[[sp.Tuple], bool]) -> tuple[Region, sp.Basic]:
+    """With constraints in place of the ends that pass the test and hold another of the variables."""
     symbols = {variable.symbol for variable in variables}
-    box = [v._replace(lo=-sp.oo, hi=sp.oo, closed=(False, False)) if v.outer & symbols else v for v in variables]
-    where = sp.And(where, *(membership(variable) for variable in variables if variable not in box))
+    tied = [variable for variable in variables if variable.outer & symbols and test(sp.Tuple(*variable[1:3]))]
+    box = Region(Variable(v.symbol, integer=v.integer) if v in tied else v for v in variables)
+    return box, sp.And(where, *map(membership, tied))
+
+
+def _cells(box: Region, where: sp.Basic, outer: Region) -> dict[Region, bool]:
+    """A cylindrical decomposition, in the first order of the variables in which every cut has a formula."""
     for whole in (outer.plus(*order) for order in islice(permutations(box), MOST_ORDERS)):
         with suppress(UnableError):
-            pieces = cases(partial(_meets, where), whole, symbols, points=True)
+            pieces = cases(partial(_meets, where), whole, box.symbols, points=True)
             cells = _joined([piece for piece, meets in pieces if meets], len(outer))
             edges = [cell for cell in cells if cell.dimension < whole.dimension]
             for stray in (edge for edge in edges if not _is_edge(edge, cells, where)):

@@ -134,3 +134,15 @@ def test_a_bound_holds_only_where_it_is_real(family, proved):
 def test_a_bound_that_may_not_be_real_is_refused():
     with pytest.raises(InputError, match="no real value"):
         verify(means("asin(a) > -2"))
+
+
+def test_ends_with_kinks_are_constraints():
+    """Two margins and a joint chance within Fréchet's bounds make the categorical family on four cells."""
+    density = "Piecewise((r, (x = 1) & (y = 1)), (p - r, x = 1), (q - r, y = 1), (1 - p - q + r, True))"
+    table = Family(density, COINS[1], {"p": U, "q": U, "r": "(Max(0, p + q - 1), Min(p, q))"})
+    assert SNML(table).prob([(1, 1)], [(0, 1), (1, 0)]) == sp.Rational(1, 10)
+
+
+def test_an_end_that_holds_a_parameter_beside_alternatives():
+    family = Family(means(True).density, {"x": R, "y": R}, {a: R, b: "(a, oo)"}, where="a > 1 or a < -1")
+    assert family.max_likelihood([(0, -3)]) == sp.exp(-sp.S(9) / 4) / (2 * sp.pi)
