@@ -86,11 +86,17 @@ def _cells(box: Region, where: sp.Basic, outer: Region) -> dict[Region, bool]:
 
 def _is_real(bound: sp.Basic, box: Region) -> sp.Basic:
     """The condition that it takes no root or logarithm of a negative number. `sign` presumes that it holds."""
-    inner = [part.args[0] for part in bound.atoms(sp.Pow, sp.log) if not (part.is_Pow and part.exp.is_Integer)]
-    for part in sp.ordered(part for part in bound.atoms(*DOMAINS) if type(part) in DOMAINS.keys() - {sp.log}):
-        if not all(sign(gap, box) <= NONNEGATIVE for gap in DOMAINS[type(part)](*part.args)):
-            raise InputError(f"The bound {plain(part)} may have no real value. Narrow the parameters' sets.")
-    return sp.And(*(part >= 0 for part in inner if -1 in sign(part, box)))
+    conditions = []
+    for part in sp.ordered(bound.atoms(sp.Pow, *DOMAINS)):
+        if part.is_Pow:
+            gaps, is_exact = [] if is_whole(part.exp, box) else [part.base], not symbols_of(part.exp)
+        else:
+            gaps, is_exact = DOMAINS.get(type(part), lambda *_: [])(*part.args), isinstance(part, sp.log)
+        needed = [gap >= 0 for gap in gaps if -1 in sign(gap, box)]
+        if needed and (not is_exact or bound.has(sp.Piecewise)):  # it may be real elsewhere too, or not be used there
+            raise InputError(f"In a bound, {plain(part)} may have no real value. Narrow the parameters' sets.")
+        conditions += needed
+    return sp.And(*conditions)
 
 
 def _is_edge(cell: Region, cells: Sequence[Region], where: sp.Basic) -> bool:

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.core.assumptions import failing_assumptions
 
 from snmlsym.errors import InputError, LimitError
-from snmlsym.exact import Region, is_analytic, sign
+from snmlsym.exact import NONNEGATIVE, POSITIVE, Region, is_analytic, sign
 from snmlsym.model.definitions import defined
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Declarations, Model, fresh
@@ -61,6 +61,7 @@ def declare(
     model = Model(formula, outcomes, unknowns, knowns, where=_where(where, own), assume_density=bool(assume_density))
     model = _with_indices(replace(model, atoms=_atoms({} if atoms is None else atoms, model)))
     _check_roles(model)
+    _check_constants(model)
     formula = model.density.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, model.support), z))
     model = _with_exclusions(replace(model, density=defined(formula, _with_atoms(_hull(model), model))))
     used = [*own.values(), *(density.free_symbols if isinstance(density, sp.Basic) else ())]
@@ -204,6 +205,12 @@ def _check_roles(model: Model) -> None:
             raise InputError(
                 f"The parameter {plain(symbol)} is redundant: the density does not depend on it. Remove it."
             )
+
+
+def _check_constants(model: Model) -> None:
+    for symbol, lo, hi, closed, _ in (variable for variable in model.known if variable.outer):
+        if not sign(hi - lo, model.known.without(symbol)) <= (NONNEGATIVE if all(closed) else POSITIVE):
+            raise InputError(f"The range of {plain(symbol)} may be empty. Narrow the sets of the earlier constants.")
 
 
 def _check_assumptions(model: Model, symbols: Iterable[sp.Symbol]) -> None:

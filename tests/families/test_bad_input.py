@@ -44,6 +44,7 @@ WAITING = sp.exp(-x / t) / t
         (lambda: Family(WAITING, {x: "0..oo"}, {t: P}, atoms={x: [0]}), "only to an outcome on an interval"),
         (lambda: Family(WAITING, {x: P}, {t: P}, where=x < t), "constrains the parameters"),
         (lambda: Family(sp.exp(-sp.Abs(sp.Symbol("x", positive=True)) / t), {x: R}, {t: P}), "assumptions"),
+        (lambda: Family(WAITING, {x: P}, {t: P}, constants={"c": P, "d": "(c, 1)"}), "range of d may be empty"),
         (lambda: verify(Family(WAITING, {x: P}, {t: P}, where=t < -1)), "No parameters satisfy"),
         (lambda: verify(Family(sp.exp(-x / t), {x: P}, {t: P})), "no density.*Divide it by t"),
         (lambda: verify(Family(WAITING, {x: R}, {t: P})), "no density: its total mass is infinite"),

@@ -8,7 +8,7 @@ import sympy as sp
 from mpmath import mp
 
 from snmlsym import SNML, Bayes, Family, check, verify
-from snmlsym.errors import CheckError, InputError
+from snmlsym.errors import CheckError, InputError, UnableError
 from snmlsym.exact import Region
 from snmlsym.logic import Ledger
 from snmlsym.model import inside
@@ -131,9 +131,16 @@ def test_a_bound_holds_only_where_it_is_real(family, proved):
     assert not proved(family)
 
 
-def test_a_bound_that_may_not_be_real_is_refused():
+@pytest.mark.parametrize("where", ["asin(a) > -2", "a^c < 1", "b < Piecewise((sqrt(a), a > 0), (0, True))"])
+def test_a_bound_that_may_not_be_real_is_refused(where):
     with pytest.raises(InputError, match="no real value"):
-        verify(means("asin(a) > -2"))
+        means(where, constants={"c": P}).max_likelihood([(-2, -1)])
+
+
+def test_a_whole_power_is_no_root():
+    """For odd k the set holds every negative a, so no answer that leaves those out is right."""
+    with pytest.raises(UnableError, match="could not be solved"):
+        means("a^k < 1", constants={"k": "1..oo"}).max_likelihood([(-2, 0)])
 
 
 def test_ends_with_kinks_are_constraints():
