@@ -14,9 +14,9 @@ from snmlsym.exact import (
     Plan,
     Region,
     Variable,
-    is_infinite,
     iterated,
     limit,
+    normal,
     positive,
     require,
     require_analytic,
@@ -97,15 +97,10 @@ def _range_of(statistic: sp.Expr, mean: sp.Symbol, outer: Region, support: Regio
     """An interval that holds the mean of a statistic over outcomes in the support."""
     own = support.around(statistic)
     with suppress(UnableError):
-        require(not any(variable.outer & set(own.symbols) for variable in own), "its outcomes fill no box")
-        whole = region = outer.plus(*own)
-        low = high = statistic = require_analytic(statistic, whole)
-        for x in reversed(own.symbols):
-            rises = settled(statistic.diff(x), whole, strict=True) > 0
-            ends = ((low, not rises), (high, rises))
-            low, high = (end if is_infinite(end) else limit(end, x, upper, region) for end, upper in ends)
-            region = region.without(x)
-        return Variable(mean, low, high)
+        region = outer.plus(*own)
+        tops = (supremum(sp.exp(side * require_analytic(statistic, region)), own.symbols, region) for side in (-1, 1))
+        low, high = (top if top is sp.oo else normal(sp.log(top), outer) for top in tops)
+        return Variable(mean, -low, high)
     return Variable(mean)
 
 

@@ -59,13 +59,15 @@ def at_peak(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
 
 
 def _in_own_units(likelihood: sp.Expr, theta: sp.Symbol, region: Region) -> sp.Expr:
-    """The same supremum, with a rate on a half line measured so that a normalizer holds exp(θ)."""
+    """The same supremum, with a rate or a scale on a half line measured so that a normalizer holds exp(θ)."""
     bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(likelihood))
-    parts = (term for base in bases if base.is_Add for term in base.args if term.has(theta))
-    unit = next((normal(part.diff(theta) / part, region) for part in parts), sp.S.One)
-    if region.variable(theta)[1:3] != (0, sp.oo) or unit.is_Rational or unit.has(theta) or not positive(unit, region):
-        return likelihood
-    return normal(likelihood.xreplace({theta: theta / unit}), region)
+    part = next((term for base in bases if base.is_Add for term in base.args if term.has(theta)), theta)
+    for place in (theta, 1 / theta) if region.variable(theta)[1:3] == (0, sp.oo) else ():
+        unit = normal((rate := part.xreplace({theta: place})).diff(theta) / rate, region)
+        is_plain = unit.is_Rational and place == theta
+        if not (is_plain or unit.has(theta)) and sign(unit, region) in ({1}, {-1}):
+            return normal(likelihood.xreplace({theta: place.xreplace({theta: theta / abs(unit)})}), region)
+    return likelihood
 
 
 def _at_summit(likelihood: sp.Expr, k: sp.Symbol, region: Region) -> sp.Expr:

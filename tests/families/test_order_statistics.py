@@ -147,9 +147,11 @@ def test_two_times_with_one_start_and_one_scale(initials):
         assert float(shtarkov(times, 2, [(0, 1)])) == pytest.approx(float(2 * sum(parts)), rel=1e-7)
 
 
-def test_an_exponential_family_cut_off_at_an_unknown_point(assert_close):
+@pytest.mark.parametrize("density", ["r*exp(-r*x)/(1 - exp(-r*c))", "exp(-x/r)/r/(1 - exp(-c/r))"])
+@pytest.mark.slow_after(1)
+def test_an_exponential_family_cut_off_at_an_unknown_point(density, assert_close):
     """From mpmath, with the cut at the largest outcome and the score's root for the rate, or else a rate of 0."""
-    cut = Family("r*exp(-r*x)/(1 - exp(-r*c))", {"x": "(0, c)"}, {"r": POSITIVE, "c": POSITIVE})
+    cut = Family(density, {"x": "(0, c)"}, {"r": POSITIVE, "c": POSITIVE})
     assert_close(SNML(cut).prob([4], given=[2, 3, 5]), 0.149080809447998)
 
 
