@@ -257,11 +257,11 @@ def _bounds(atom: sp.Expr, region: Region) -> Variable:
         if not side >= NONZERO:
             ends = (sp.S.Zero, sp.S.One) if -1 in side else (sp.S.One, sp.oo)
             return Variable(atom, *ends, (0 in side and -1 not in side, 0 in side and -1 in side))
-    if isinstance(atom, sp.polygamma) and positive(z := atom.args[1], region):
-        if atom.args[0] == 1:
-            return Variable(atom, 1 / z, 1 / z + 1 / z**2)  # Σ (z + j)⁻² against its integral
-        if atom.args[0] == 0 and len(symbols_of(z)) == 1:  # with more symbols, the logarithms take minutes to fail
-            return Variable(atom, sp.log(z) - 1 / z, sp.log(z))
+    # Σ (z + j)⁻² lies so around its integral. With more symbols in z, these bounds only make a search fail slowly.
+    if isinstance(atom, sp.polygamma) and atom.args[0] in (0, 1) and len(symbols_of(z := atom.args[1])) == 1:
+        ends = (1 / z, 1 / z + 1 / z**2) if atom.args[0] else (sp.log(z) - 1 / z, sp.log(z))
+        if positive(z, region):
+            return Variable(atom, *ends)
     lo, hi, attained = RANGES.get(type(atom), (-sp.oo, sp.oo, False))
     side, closed = sign(atom, region), [attained, attained and not is_infinite(hi)]
     if isinstance(atom, sp.cos):  # 1 + cos 2z = 2 cos² z, and 1 - cos 2z = 2 sin² z
