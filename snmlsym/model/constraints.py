@@ -1,6 +1,6 @@
 """A box cut down by constraints: as one nest of ranges where elimination finds it, and otherwise as several cells."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice, permutations
@@ -97,6 +97,13 @@ def _is_real(bound: sp.Basic, box: Region) -> sp.Basic:
             raise InputError(f"In a bound, {plain(part)} may have no real value. Narrow the parameters' sets.")
         conditions += needed
     return sp.And(*conditions)
+
+
+def require_real_ends(variables: Iterable[Variable], region: Region) -> None:
+    """Only parameters are left out where an end is not real. For constants and outcomes, that is a mistake."""
+    for end in (end for variable in variables for end in variable[1:3] if symbols_of(end)):
+        if not is_real(end, region):
+            raise InputError(f"The end {plain(end)} of a range may have no real value. Narrow the earlier sets.")
 
 
 def _is_edge(cell: Region, cells: Sequence[Region], where: sp.Basic) -> bool:

@@ -10,6 +10,7 @@ from sympy.core.assumptions import failing_assumptions
 
 from snmlsym.errors import InputError, LimitError
 from snmlsym.exact import NONNEGATIVE, POSITIVE, Region, is_analytic, sign
+from snmlsym.model.constraints import require_real_ends
 from snmlsym.model.definitions import defined
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Declarations, Model, fresh
@@ -208,6 +209,7 @@ def _check_roles(model: Model) -> None:
 
 
 def _check_constants(model: Model) -> None:
+    require_real_ends(model.known, model.known)
     for symbol, lo, hi, closed, _ in (variable for variable in model.known if variable.outer):
         if not sign(hi - lo, model.known.without(symbol)) <= (NONNEGATIVE if all(closed) else POSITIVE):
             raise InputError(f"The range of {plain(symbol)} may be empty. Narrow the sets of the earlier constants.")

@@ -28,7 +28,7 @@ from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import FEW_POINTS
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
-from snmlsym.model.constraints import EmptyError, solutions
+from snmlsym.model.constraints import EmptyError, require_real_ends, solutions
 from snmlsym.model.ranges import (
     enumerated,
     inside,
@@ -278,7 +278,10 @@ class Model:
         return [region for region, density in self._parts(piece) if density == 0]
 
     def _cells(self, space: Region) -> list[Cell]:
-        return [Cell(region, density) for region, density in self._parts(space) if density != 0]
+        cells = [Cell(region, density) for region, density in self._parts(space) if density != 0]
+        for region, _ in cells:
+            require_real_ends(region.only(self.x), region)
+        return cells
 
     def _parts(self, space: Region) -> list[tuple[Region, sp.Expr]]:
         return [part for outcomes in self.domains for part in cases(self._on_cell, space.plus(*outcomes), self.x)]
