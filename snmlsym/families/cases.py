@@ -118,4 +118,14 @@ def folded(product: sp.Expr, model: Model, region: Region, tidy: Callable[[sp.Ex
     with suppress(UnableError):
         if switches:
             return by_constants(branch, model, (), region, sp.nan)
-    return tidy(product, region)
+    return _with_nan_outermost(tidy(product, region))
+
+
+def _with_nan_outermost(product: sp.Expr) -> sp.Expr:
+    """SymPy cannot print a product of two lists of cases if it must compare a nan to order them."""
+    switches = [factor for factor in sp.Mul.make_args(product) if isinstance(factor, sp.Piecewise)]
+    outer = next((switch for switch in switches if switch.has(sp.nan)), None)
+    if outer is None or len(switches) == 1:
+        return product
+    rest = _with_nan_outermost(sp.Mul(*(factor for factor in product.args if factor is not outer)))
+    return sp.Piecewise(*((_with_nan_outermost(part * rest), holds) for part, holds in outer.args))

@@ -13,7 +13,7 @@ from snmlsym.counting.classes import Sample
 from snmlsym.counting.numbers import Exact, product, quick, settle, to_ball
 from snmlsym.errors import UnableError
 from snmlsym.strategies.allocation import Allocation, letter_factors
-from snmlsym.strategies.inputs import divisor
+from snmlsym.strategies.inputs import divisor, quotient
 from snmlsym.strategies.paths import heaviest_types
 from snmlsym.strategies.strategy import Strategy
 
@@ -36,11 +36,14 @@ class Bayes(Strategy):
 
     def _prob(self, sample: Sample, start: int) -> sp.Expr:
         total = self._total(sample[:start])
-        return self.family.marginal(sample, self.prior) / total
+        return quotient(self.family.marginal(sample, self.prior), total)
 
     def _total(self, prefix: Sample) -> sp.Expr:
-        what = "The Jeffreys marginal" if self.prior is None else "The marginal under this prior"
-        return divisor(self.family.marginal(prefix, self.prior), what, self.family, prefix)
+        total = self.family.marginal(prefix, self.prior)
+        if self.prior is None:
+            return divisor(total, "The Jeffreys marginal", self.family, prefix)
+        advice = "Use a proper prior, or a longer or a different prefix as `given`."  # the family's is for Jeffreys'
+        return divisor(total, "The marginal under this prior", self.family, prefix, advice)
 
     def _worst_paths(self, prefix: Sample, lengths: range) -> Iterator[tuple[Exact, str]]:
         """The regret depends on the type alone, through the marginal: a formula in the counts if there is one."""

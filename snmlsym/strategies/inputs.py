@@ -4,8 +4,9 @@ from typing import Any
 
 import sympy as sp
 
+from snmlsym.balls import compare
 from snmlsym.counting.classes import ExpertClass, Sample
-from snmlsym.errors import InputError, NormalizationError
+from snmlsym.errors import InputError, NormalizationError, UnableError
 from snmlsym.text import exact, plain
 
 
@@ -39,7 +40,7 @@ def is_unbounded(value: sp.Expr) -> bool:
     return value in (sp.oo, sp.zoo) or bool((value.is_Mul or value.is_Add) and any(map(is_unbounded, value.args)))
 
 
-def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample) -> sp.Expr:
+def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample, advice: str = "") -> sp.Expr:
     """The value, unless it is infinite or zero, so that nothing can be normalized by it."""
     if not is_unbounded(value) and value != 0:
         return _without_infinite_cases(value)
@@ -47,7 +48,18 @@ def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample) -> sp.
     where = f"after {shown}{', ...' * (len(given) > 8)}" if given else "without a prefix"
     if value == 0:
         raise NormalizationError(f"{what} is 0 {where}. Condition on a prefix that can occur.")
-    raise NormalizationError(f"{what} is infinite {where}, so the strategy does not normalize. {model.prefix_advice()}")
+    advice = advice or model.prefix_advice()
+    raise NormalizationError(f"{what} is infinite {where}, so the strategy does not normalize. {advice}")
+
+
+def quotient(part: sp.Expr, total: sp.Expr) -> sp.Expr:
+    """An infinite part absorbs its divisor, so no enclosure would later find that to be infinite too."""
+    if is_unbounded(part) and total.has(sp.Integral, sp.Sum) and (total.free_symbols or compare(total, 0, 5) != 1):
+        raise UnableError(
+            "The sequence has infinite weight, and the normalizer after the prefix was not shown to be finite. "
+            "Give the symbols values, or condition on a longer prefix."
+        )
+    return part / total
 
 
 def _without_infinite_cases(value: sp.Expr) -> sp.Expr:

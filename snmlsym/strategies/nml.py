@@ -11,7 +11,7 @@ from snmlsym.balls import for_users
 from snmlsym.counting.classes import ExpertClass, IndependentClass, Sample
 from snmlsym.counting.numbers import Exact, quick
 from snmlsym.errors import InputError
-from snmlsym.strategies.inputs import divisor, read_class, read_horizon, tidy
+from snmlsym.strategies.inputs import divisor, quotient, read_class, read_horizon, tidy
 from snmlsym.strategies.paths import heaviest_types
 from snmlsym.strategies.strategy import Strategy, WorstCase, logarithm
 from snmlsym.text import plain
@@ -55,7 +55,7 @@ class NML(Strategy):
     def _prob(self, sample: Sample, start: int) -> sp.Expr:
         read_horizon(self.horizon, len(sample))
         total = self._total(sample[:start])
-        return _normalizer(self.family, self.horizon, sample) / total
+        return quotient(_normalizer(self.family, self.horizon, sample), total)
 
     def _next(self, prefix: Sample) -> list[sp.Expr]:
         read_horizon(self.horizon, len(prefix) + 1)

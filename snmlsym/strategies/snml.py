@@ -12,7 +12,7 @@ from snmlsym.counting import multinomial
 from snmlsym.counting.classes import Sample
 from snmlsym.counting.numbers import Exact
 from snmlsym.counting.walks import Walk
-from snmlsym.strategies.inputs import divisor, is_unbounded
+from snmlsym.strategies.inputs import divisor, is_unbounded, quotient
 from snmlsym.strategies.paths import Steps
 from snmlsym.strategies.strategy import Strategy
 
@@ -30,12 +30,12 @@ class SNML(Strategy):
         if start == len(sample):
             return sp.S.One
         if start + 1 == len(sample):
-            return self.family.max_likelihood(sample) / self._step_normalizer(sample[:start])
+            return quotient(self.family.max_likelihood(sample), self._step_normalizer(sample[:start]))
         best = self.family.max_likelihood(sample)
         if best == 0:  # later step ratios would be 0/0
             self._step_normalizer(sample[:start])
             return best
-        return best / self._regret_ratio(sample, start, best)
+        return quotient(best, self._regret_ratio(sample, start, best))
 
     def _next(self, prefix: Sample) -> list[sp.Expr]:
         peaks = [self.family.max_likelihood((*prefix, letter)) for letter in self.family.alphabet or ()]

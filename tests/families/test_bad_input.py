@@ -8,6 +8,7 @@ from snmlsym import NML, SNML, Bayes, Family, Markov, SnmlsymError, families, ve
 x, t = sp.symbols("x t")
 P, R, U = "(0, oo)", "(-oo, oo)", "(0, 1)"
 WAITING = sp.exp(-x / t) / t
+NORMAL = sp.exp(-((x - t) ** 2) / 2) / sp.sqrt(2 * sp.pi)
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,9 @@ WAITING = sp.exp(-x / t) / t
         (lambda: Family(WAITING, {x: P}, {t: P}, where=x < t), "constrains the parameters"),
         (lambda: Family(sp.exp(-sp.Abs(sp.Symbol("x", positive=True)) / t), {x: R}, {t: P}), "assumptions"),
         (lambda: Family(WAITING, {x: P}, {t: P}, constants={"c": P, "d": "(c, 1)"}), "range of d may be empty"),
+        (lambda: Family(WAITING, {x: P}, {t: P}, constants={"c": R, "d": "(sqrt(c), oo)"}), "no real value"),
+        (lambda: verify(Family(NORMAL, {x: R, "y": "(log(x), log(x) + 1)"}, {t: R})), "no real value"),
+        (lambda: Bayes(families.uniform(), prior=1).prob([2], given=[2]), "Use a proper prior"),
         (lambda: verify(Family(WAITING, {x: P}, {t: P}, where=t < -1)), "No parameters satisfy"),
         (lambda: verify(Family(sp.exp(-x / t), {x: P}, {t: P})), "no density.*Divide it by t"),
         (lambda: verify(Family(WAITING, {x: R}, {t: P})), "no density: its total mass is infinite"),
@@ -60,3 +64,19 @@ WAITING = sp.exp(-x / t) / t
 def test_the_cause_is_named(attempt, cause):
     with pytest.raises(SnmlsymError, match=cause):
         attempt()
+
+
+def test_an_infinite_marginal_over_another_is_no_infinite_density():
+    """Wide members tend to the uniform density, so both marginals diverge under a flat prior."""
+    cut = Family("exp(-x/t)/(t*(1 - exp(-c/t)))", {x: "(0, c)"}, {t: P}, constants={"c": P})
+    for call in (Bayes(cut, prior=1).prob, Bayes(cut, prior=1).regret):
+        with pytest.raises(SnmlsymError, match="not shown to be finite|does not normalize"):
+            call([2], given=[1])
+
+
+def test_a_prior_that_is_improper_for_some_values_of_its_constant():
+    """At a = 2, by hand: ∫ t²/(2 - t) = 4 log 2 - 5/2 and ∫ t/(2 - t) = 2 log 2 - 1."""
+    a = sp.Symbol("a", positive=True)
+    value = Bayes(Family("t^x*(1 - t)^(1 - x)", {x: "0..1"}, {t: U}), 1 / abs(t - a)).prob([1], given=[1])
+    assert "nan" in str(value) and value.subs(a, sp.S.Half) is sp.nan
+    assert float(value.subs(a, 2)) == pytest.approx(float((4 * sp.log(2) - 2.5) / (2 * sp.log(2) - 1)))
