@@ -92,6 +92,9 @@ class Family(Derived, IndependentClass):
         for symbol, value in values.items():
             if self.constants[symbol].xreplace(values).contains(value) is not sp.true:
                 raise InputError(f"The constant {plain(symbol)} must lie in {write_set(self.constants[symbol])}.")
+        for part in sp.ordered(sp.Tuple(self.where, *self.parameters.values()).atoms(sp.Pow, sp.Function)):
+            if isinstance(part, sp.Expr) and bounded(part, values).is_extended_real is False:
+                raise InputError(f"The parameters are bounded by {plain(part)}, which is not real at these constants.")
         support, parameters, rest = (
             {key: members.xreplace(values) for key, members in group.items() if key not in values}
             for group in (self.support, self.parameters, self.constants)

@@ -66,6 +66,17 @@ def test_the_cause_is_named(attempt, cause):
         attempt()
 
 
+@pytest.mark.parametrize(
+    "members, where, value",
+    [("[sqrt(c), oo)", None, -1), ("(1/c, oo)", None, 0), ("{-1, sqrt(c)}", None, -1), (R, "t > log(c)", 0)],
+)
+def test_a_constant_at_which_a_bound_is_not_real(members, where, value):
+    family = Family(NORMAL, {x: R}, {t: members}, constants={"c": R}, where=where)
+    with pytest.raises(SnmlsymError, match="not real at these constants"):
+        family.at(c=value)
+    assert family.at(c=1).max_likelihood([1]) == 1 / sp.sqrt(2 * sp.pi)
+
+
 def test_an_infinite_marginal_over_another_is_no_infinite_density():
     """Wide members tend to the uniform density, so both marginals diverge under a flat prior."""
     cut = Family("exp(-x/t)/(t*(1 - exp(-c/t)))", {x: "(0, c)"}, {t: P}, constants={"c": P})
