@@ -67,9 +67,10 @@ class ExpertClass(ABC):
         """Outcomes at which a formula in `variable` has no value, although it may have a limit."""
         return []
 
-    def prefix_advice(self) -> str:
-        """A sentence on which prefix would make the strategies normalize."""
-        return "Pass a longer or a different prefix as `given`."
+    def prefix_advice(self, prior: sp.Expr | None = None) -> str:
+        """A sentence on which prefix would make the strategies normalize, or Bayes under the user's own prior."""
+        remedy = "Pass" if prior is None else "Use a proper prior, or"
+        return f"{remedy} a longer or a different prefix as `given`."
 
     def prior(self, prior: Any) -> sp.Expr:
         """A user's prior, checked, as an exact expression."""

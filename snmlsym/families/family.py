@@ -247,7 +247,9 @@ class Family(Derived, IndependentClass):
     def holes(self, prediction: sp.Expr) -> list[sp.Expr]:
         return [] if isinstance(x := self.variable, tuple) else poles(prediction, x, self._is_outcome)
 
-    def prefix_advice(self) -> str:
+    def prefix_advice(self, prior: sp.Expr | None = None) -> str:
+        if prior is not None:  # the counts below hold for Jeffreys' prior only
+            return super().prefix_advice(prior)
         if sphere(self._likelihood):
             return "Condition on two outcomes or more that point different ways."
         model = self._likelihood.model

@@ -39,11 +39,8 @@ class Bayes(Strategy):
         return quotient(self.family.marginal(sample, self.prior), total)
 
     def _total(self, prefix: Sample) -> sp.Expr:
-        total = self.family.marginal(prefix, self.prior)
-        if self.prior is None:
-            return divisor(total, "The Jeffreys marginal", self.family, prefix)
-        advice = "Use a proper prior, or a longer or a different prefix as `given`."  # the family's is for Jeffreys'
-        return divisor(total, "The marginal under this prior", self.family, prefix, advice)
+        what = "The Jeffreys marginal" if self.prior is None else "The marginal under this prior"
+        return divisor(self.family.marginal(prefix, self.prior), what, self.family, prefix, self.prior)
 
     def _worst_paths(self, prefix: Sample, lengths: range) -> Iterator[tuple[Exact, str]]:
         """The regret depends on the type alone, through the marginal: a formula in the counts if there is one."""

@@ -40,7 +40,7 @@ def is_unbounded(value: sp.Expr) -> bool:
     return value in (sp.oo, sp.zoo) or bool((value.is_Mul or value.is_Add) and any(map(is_unbounded, value.args)))
 
 
-def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample, advice: str = "") -> sp.Expr:
+def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample, prior: sp.Expr | None = None) -> sp.Expr:
     """The value, unless it is infinite or zero, so that nothing can be normalized by it."""
     if not is_unbounded(value) and value != 0:
         return _without_infinite_cases(value)
@@ -48,7 +48,7 @@ def divisor(value: sp.Expr, what: str, model: ExpertClass, given: Sample, advice
     where = f"after {shown}{', ...' * (len(given) > 8)}" if given else "without a prefix"
     if value == 0:
         raise NormalizationError(f"{what} is 0 {where}. Condition on a prefix that can occur.")
-    advice = advice or model.prefix_advice()
+    advice = model.prefix_advice(prior)
     raise NormalizationError(f"{what} is infinite {where}, so the strategy does not normalize. {advice}")
 
 

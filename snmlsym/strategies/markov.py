@@ -185,5 +185,5 @@ class Markov(NumberedClass):
             integrand = integrate(integrand, *limits)
         return expression(product([integrand, *factors]))
 
-    def prefix_advice(self) -> str:
+    def prefix_advice(self, prior: sp.Expr | None = None) -> str:
         return "An improper prior needs a prefix in which the transitions where it diverges all occur."
