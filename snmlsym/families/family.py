@@ -92,9 +92,7 @@ class Family(Derived, IndependentClass):
         for symbol, value in values.items():
             if self.constants[symbol].xreplace(values).contains(value) is not sp.true:
                 raise InputError(f"The constant {plain(symbol)} must lie in {write_set(self.constants[symbol])}.")
-        for part in sp.ordered(sp.Tuple(self.where, *self.parameters.values()).atoms(sp.Pow, sp.Function)):
-            if isinstance(part, sp.Expr) and bounded(part, values).is_extended_real is False:
-                raise InputError(f"The parameters are bounded by {plain(part)}, which is not real at these constants.")
+        _require_real_bounds(sp.Tuple(self.where, *self.parameters.values()), values)
         support, parameters, rest = (
             {key: members.xreplace(values) for key, members in group.items() if key not in values}
             for group in (self.support, self.parameters, self.constants)
@@ -324,3 +322,19 @@ class Family(Derived, IndependentClass):
 def outcome_of(point: tuple[sp.Expr, ...]) -> Outcome:
     """An outcome as users write it: a tuple only where there are several outcome symbols."""
     return point if len(point) > 1 else point[0]
+
+
+def _require_real_bounds(bounds: sp.Basic, constants: dict[sp.Symbol, sp.Expr]) -> None:
+    """Check inner parts first, since SymPy cannot compare them, and skip a case that the constants rule out."""
+    if isinstance(bounds, sp.Piecewise):
+        for value, condition in bounds.args:
+            _require_real_bounds(condition, constants)
+            if (holds := condition.xreplace(constants)) is not sp.false:
+                _require_real_bounds(value, constants)
+            if holds is sp.true:
+                break
+        return
+    for part in bounds.args:
+        _require_real_bounds(part, constants)
+    if isinstance(bounds, sp.Pow | sp.Function) and bounded(bounds, constants).is_extended_real is False:
+        raise InputError(f"The parameters are bounded by {plain(bounds)}, which is not real at these constants.")

@@ -77,6 +77,13 @@ def test_a_constant_at_which_a_bound_is_not_real(members, where, value):
     assert family.at(c=1).max_likelihood([1]) == 1 / sp.sqrt(2 * sp.pi)
 
 
+@pytest.mark.parametrize("cases", [("sqrt(c), c > 0", "0, True"), ("0, c <= 0", "log(c), True")])
+def test_a_case_that_the_constant_rules_out_need_not_be_real(cases):
+    bound = sp.Piecewise(*map(sp.sympify, cases))
+    family = Family(NORMAL, {x: R}, {t: R}, constants={"c": R}, where=t >= bound)
+    assert family.at(c=-1).max_likelihood([-2]) == sp.exp(-2) / sp.sqrt(2 * sp.pi)
+
+
 def test_an_infinite_marginal_over_another_is_no_infinite_density():
     """Wide members tend to the uniform density, so both marginals diverge under a flat prior."""
     cut = Family("exp(-x/t)/(t*(1 - exp(-c/t)))", {x: "(0, c)"}, {t: P}, constants={"c": P})
