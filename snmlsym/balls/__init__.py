@@ -1,7 +1,20 @@
 """Rigorous numbers: a result contains the true value, or there is an error."""
 
 # These add rules.
-from . import branches, carriers, contours, drifts, gumbel, joint, mixtures, peaks, rapid, spheres, tilts  # noqa: F401
+from . import (  # noqa: F401
+    branches,
+    carriers,
+    contours,
+    drifts,
+    gumbel,
+    joint,
+    mixtures,
+    peaks,
+    rapid,
+    shapes,
+    spheres,
+    tilts,
+)
 from .enclosure import compare, decimal, enclose, in_floats, sign_on_box
 from .named import (
     CountConvolution,
@@ -37,6 +50,7 @@ from .vouched import (
     JointTransform,
     LogTransform,
     Normalizer,
+    ShapesMarginal,
     SmoothDrift,
     SphereNormalizer,
     TiltedMarginal,
@@ -63,6 +77,7 @@ __all__ = [
     "LowerGamma",
     "Peak",
     "RapidSum",
+    "ShapesMarginal",
     "SmoothDrift",
     "SphereNormalizer",
     "Summit",

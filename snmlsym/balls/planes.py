@@ -1,5 +1,6 @@
 """Double integrals, by rectangles in a quadrant. Product rules take those that matter, and bounds take the rest."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
 from math import log2, prod
@@ -53,7 +54,7 @@ class Side(NamedTuple):
 
 
 class Rectangle(NamedTuple):
-    f: sp.Expr  # in X and Y
+    f: Any  # an expression in X and Y, unless a `Cubature` has its own ways to bound and evaluate it
     sides: tuple[Side, ...]
 
     @property
@@ -80,7 +81,7 @@ def _cut_bound(f: sp.Expr, origin: list[fmpq], rays: Rays, extents: Extents, dep
 def _outer_bound(box: Rectangle) -> arb:
     """A bound on the integral of |f|. Two open sides may need several sectors."""
     origin = [side.low or side.high for side in box.sides]
-    if None in origin:
+    if None in origin or all(side.is_narrow for side in box.sides):
         return NAN
     (i, j), (u, v) = (1 if side.low else -1 for side in box.sides), (side.extent for side in box.sides)
     # Near (1, 1) it is cheaper to cut the rectangle instead.
@@ -143,30 +144,38 @@ def _product_rule(box: Rectangle, degree: int, ellipse: int) -> tuple[arb, arb]:
 class Cubature(Adaptive):
     """Integrals over two variables."""
 
+    outer_bound: Callable[[Rectangle], arb] = staticmethod(_outer_bound)
+    inner_bound: Callable[..., tuple[arb, bool]] = staticmethod(_inner_bound)
+    rule: Callable[..., tuple[arb, arb]] = staticmethod(_product_rule)
+
+    @property
+    def ellipse(self) -> Any:
+        """A small one needs fewer panels, and a large one fewer nodes."""
+        return 2 if self.goal < 40 else 3
+
     def total(self, boxes: list[Rectangle]) -> Value:
-        self.ellipse = 2 if self.goal < 40 else 3  # a small one needs fewer panels, and a large one fewer nodes
         for box in boxes:
             self._add(box, NAN)
         return self._settle(MAX_STEPS, self._refine)
 
     def _add(self, box: Rectangle, inherited: arb) -> None:
         """Queue a rectangle with a cheap bound. That of a rectangle around it holds too."""
-        bound = NAN if all(side.is_narrow for side in box.sides) else _outer_bound(box)
+        bound = self.outer_bound(box)
         self._push(box, spread(bound if bound < inherited or not inherited.is_finite() else inherited, arb()))
 
     def _refine(self, box: Rectangle, value: arb) -> None:
         is_panel = all(side.is_narrow or side.high and not side.low for side in box.sides)
-        most, is_analytic = _inner_bound(box, self.ellipse) if is_panel else (NAN, False)
+        most, is_analytic = self.inner_bound(box, self.ellipse) if is_panel else (NAN, False)
         if most.is_finite() and not value.rad() <= 2 * most * box.area:
             self._push(box, spread(most * box.area, arb()))
             return
         if is_analytic:
             typical = self.scale / box.area
             if not most < typical:
-                typical += abs(_product_rule(box, 0, self.ellipse)[0]) / box.area
+                typical += abs(self.rule(box, 0, self.ellipse)[0]) / box.area
             if (excess := magnitude(most) - magnitude(typical)) < 8 + self.goal // 4:
                 degree = int(max(excess + self.goal + 11, 2) / log2(self.ellipse))
-                total, error = _product_rule(box, degree, self.ellipse)
+                total, error = self.rule(box, degree, self.ellipse)
                 self._finish(total + spread(error * most, total))
                 return
         axes = self._axes(box, is_analytic)
@@ -178,7 +187,7 @@ class Cubature(Adaptive):
         """The sides to cut. Nothing rests on this."""
 
         def trouble(axis: int) -> tuple[bool, arb]:
-            most, is_analytic = _inner_bound(box, self.ellipse, (axis,))
+            most, is_analytic = self.inner_bound(box, self.ellipse, (axis,))
             return not is_analytic, most
 
         if not is_analytic:

@@ -87,6 +87,13 @@ class SphereNormalizer(Normalizer):
     """
 
 
+class ShapesMarginal(Normalizer):
+    """With the data `(s, t, n)`, the value is vouched to be `carrier` times Jeffreys' marginal for two beta shapes.
+
+    That integrates exp(sa + tb) / B(a, b)^n against the root of the determinant of the Hessian of log B.
+    """
+
+
 class _Written(Compared):
     """It prints as the integrals that it stands for."""
 

@@ -13,6 +13,7 @@ from snmlsym.exact import Region, Variable, cases, remembered, require_analytic,
 from snmlsym.families import formulas, normalizers, values
 from snmlsym.families.cases import Value, by_constants, folded, poles
 from snmlsym.families.derived import Derived
+from snmlsym.families.shapes import shapes
 from snmlsym.families.spheres import sphere
 from snmlsym.families.translation import Translation
 from snmlsym.model import declare
@@ -248,8 +249,8 @@ class Family(Derived, IndependentClass):
     def prefix_advice(self, prior: sp.Expr | None = None) -> str:
         if prior is not None:  # the counts below hold for Jeffreys' prior only
             return super().prefix_advice(prior)
-        if sphere(self._likelihood):
-            return "Condition on two outcomes or more that point different ways."
+        if sphere(self._likelihood) or shapes(self._likelihood):
+            return "Condition on two outcomes or more that differ."
         model = self._likelihood.model
         prefix = shortest_prefix(self._established("density", model)) if not model.constants else None
         mixture = with_mixture(model).get("mixture")

@@ -31,11 +31,6 @@ class Sphere(NamedTuple):
     def _transform(self, z: sp.Expr) -> sp.Expr:
         return _transform(len(self.found.model.theta), z)
 
-    def is_spike(self, sample: Sequence[Point], region: Region) -> bool:
-        """Whether all outcomes point the same way, so that M and its integrals are infinite."""
-        first, *others = (self.found.summary([point], region)[1] for point in dict.fromkeys(sample))
-        return all(is_zero(a - b, region) for other in others for a, b in zip(first, other, strict=True))
-
     def _peak(self, square: sp.Expr, length: int, kappa: sp.Symbol) -> sp.Expr:
         return sp.exp(Peak(kappa * sp.sqrt(square) - length * sp.log(self._transform(kappa)), (kappa, 0, sp.oo)))
 
@@ -43,12 +38,12 @@ class Sphere(NamedTuple):
         carrier, square, kappa = self._summary(sample, region)
         if carrier == 0 or is_zero(square, region):
             return carrier
-        return sp.oo if self.is_spike(sample, region) else carrier * self._peak(square, len(sample), kappa)
+        return sp.oo if self.found.is_repeated(sample, region) else carrier * self._peak(square, len(sample), kappa)
 
     def normalizer(self, sample: Sequence[Point], steps: int, region: Region) -> sp.Expr:
         """As an integral over the squared length of the whole sum, whose density is only named."""
         (carrier, square, kappa), given = self._summary(sample, region), len(sample)
-        if self.is_spike(sample, region):
+        if self.found.is_repeated(sample, region):
             return sp.oo if carrier != 0 else carrier
         q = fresh("q", {*self.found.model.symbols, *region.symbols})
         walk = self._peak(q, given + steps, kappa) * sp.Function(f"walk_{steps}")(square, q)
@@ -58,7 +53,7 @@ class Sphere(NamedTuple):
     def jeffreys_marginal(self, sample: Sequence[Point], region: Region) -> sp.Expr:
         """The information is A'' along the natural parameter and A' over its length across it."""
         (carrier, square, kappa), half = self._summary(sample, region), sp.Rational(len(self.found.model.theta), 2)
-        if not sample or self.is_spike(sample, region):
+        if self.found.is_repeated(sample, region):
             return sp.oo if carrier != 0 else carrier
         mean = sp.expand_log(sp.log(self._transform(kappa)), force=True).diff(kappa)
         prior = sp.sqrt(mean.diff(kappa)) * (kappa * mean) ** (half - sp.S.Half) * 2 * sp.pi**half / sp.gamma(half)

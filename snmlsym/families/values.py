@@ -10,6 +10,7 @@ from snmlsym.exact import Region, Variable, is_infinite, require_analytic, symbo
 from snmlsym.exact.large import substituted
 from snmlsym.families.cases import by_cases, completed
 from snmlsym.families.products import by_factors
+from snmlsym.families.shapes import shapes
 from snmlsym.families.spheres import sphere
 from snmlsym.families.sums import Sums, sums
 from snmlsym.model import Effort, Likelihood, Model, Point, Vector, fresh, inside
@@ -75,8 +76,8 @@ def marginal(found: Likelihood, sample: Sequence[Point], prior: sp.Expr, region:
         constant = substituted(mixture.constant, {mixture.length: sp.Integer(len(sample))})
         return scale * constant * maximum(found, sample, region)
     is_jeffreys = found.information and prior == found.information.jeffreys
-    if is_jeffreys and len(found.model.theta) > 2 and (shape := sphere(found)):
-        return shape.jeffreys_marginal(sample, region)
+    if is_jeffreys and (kind := sphere(found) if len(found.model.theta) > 2 else shapes(found)):
+        return kind.jeffreys_marginal(sample, region)
     numbers = sp.Tuple(*(value for point in set(sample) for value in point)).atoms(sp.Integer)
     if (len(sample) > MANY_OUTCOMES or max(map(abs, numbers), default=0) > LARGE_COUNT) and found.conjugate is not None:
         carrier, total = found.summary(sample, region)

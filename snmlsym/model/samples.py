@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import sympy as sp
@@ -89,6 +89,11 @@ class Samples:
         carrier = sp.Mul(*(power(row[0], sp.Integer(times)) for row, times in rows))
         is_long = len(rows) > FEW_OUTCOMES and any(len(sp.Add.make_args(total)) > FEW_OUTCOMES for total in sums)
         return carrier, tuple(map(_abridged, sums) if is_long and _is_spread([row[1:] for row, _ in rows]) else sums)
+
+    def is_repeated(self, sample: Sequence[Point], region: Region) -> bool:
+        """Whether all its outcomes have one statistic."""
+        rows = (self.summary([point], region)[1] for point in dict.fromkeys(sample))
+        return all(is_zero(a - b, region) for one, other in pairwise(rows) for a, b in zip(one, other, strict=True))
 
     @remembered
     def _row(self, point: Point, region: Region) -> Vector:

@@ -135,7 +135,7 @@ def test_the_sphere():
     close(Bayes(family).prob([(1, 1)], given=PLACES), "0.2812709995753537", 9)  # by SciPy, over latitude and length
     assert family.max_likelihood([(1, 1), (1, 1)]) is sp.oo
     for strategy in SNML(family), Bayes(family):
-        with pytest.raises(NormalizationError, match="different ways"):
+        with pytest.raises(NormalizationError, match="that differ"):
             strategy.prob([(1, 1)], given=[(2, 2)])
     antipodes = family.max_likelihood([(sp.pi / 2, 1), (sp.pi / 2, 1 + sp.pi)])
     assert sp.simplify(antipodes) == 1 / (4 * sp.pi) ** 2
