@@ -93,7 +93,7 @@ def repeated(outcomes: Sequence[Any], times: sp.Expr) -> Math:
 def setting(witness: Witness) -> Prose:
     """The values of the constants, and the parameters from which a long prefix is drawn."""
     drawn = ", for further draws" if witness.prefix else ", for a prefix drawn"
-    drawn += " near " if witness.repeats == 1 else " from "
+    drawn += " from " if witness.is_border else " near "
     clauses = (
         Prose(lead, joined(", ", (equals(Math.of(name), value) for name, value in values)))
         for lead, values in ((drawn, witness.typical), (", for ", witness.constants))

@@ -31,17 +31,21 @@ _UNDEFINED, _INADMISSIBLE = "a strategy is not seen to be defined", "the prefix 
 def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[sp.Expr, Limit]:
     """The limit of the scaled logarithmic ratio of a witness's sides, for two outcomes with these drifts."""
     n, side, uses_jeffreys = LENGTH, -1 if statement == "b" else 1, statement in "df"
-    if at.kind != "border":
-        scale = n ** (1 + (at.kind == "full") + (not uses_jeffreys))
-        return -one if statement == "d" else side * (other - one), Limit(at.parameter, scale)
-    require(compare(one, sp.S.Zero) == -1 == compare(sp.S.Zero, other), "the outcomes do not lead out and in")
     quarter = sp.Rational(1, 4)
+    if at.kind == "balanced":
+        scale = sp.sqrt(n) if uses_jeffreys else n ** (6 * quarter if statement == "e" else 3 * quarter) / 2
+        limit = Limit(at.parameter, scale, n ** (1 - quarter))
+    else:
+        limit = Limit(at.parameter, n ** (1 + (at.kind == "full") + (not uses_jeffreys)))
+    if at.kind != "border":
+        return -one if statement == "d" else side * (other - one), limit
+    require(compare(one, sp.S.Zero) == -1 == compare(sp.S.Zero, other), "the outcomes do not lead out and in")
     if statement in "def":
         value, scale = (quarter, 1 / sp.log(n)) if uses_jeffreys else (2 * quarter, n)
     else:
         require((larger := compare(-one, other)) is not None, "the drifts could not be compared")
         value, scale = side * (1 - (other / one if larger == 1 else one / other)) / 2, n**quarter
-    return value, Limit(at.parameter, scale, n ** (1 - quarter))
+    return value, Limit(at.parameter, scale, n ** (1 - quarter), is_border=True)
 
 
 def _require_tails(
@@ -52,7 +56,8 @@ def _require_tails(
     require(charts is not None or (len(form.natural) == 1 and not uses_jeffreys), _UNDEFINED)
     is_plain = all(is_definable(sp.Tuple(*form.natural), space) for space in model.spaces)
     require(
-        is_plain or (at.kind != "curved" and not uses_jeffreys), "the family may return to a member again and again"
+        is_plain or (at.kind in ("full", "border") and not uses_jeffreys),
+        "the family may return to a member again and again",
     )
     require(given is None or is_admissible(model, form, charts, given), _INADMISSIBLE)
 

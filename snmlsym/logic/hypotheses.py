@@ -122,7 +122,7 @@ def walled(
 ) -> Conclusion:
     """The natural parameters fill a box beyond whose finite faces A is infinite; its domain is convex."""
     symbols = mean_symbols(model, len(form.natural))
-    is_full = (member is not None and member.kind != "curved") or (
+    is_full = (member is not None and member.kind in ("full", "border")) or (
         information is not None and information.mean is not None
     )
     require(is_full and not model.holes, "the family is not of full rank, or has holes")

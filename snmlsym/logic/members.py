@@ -15,6 +15,7 @@ from snmlsym.exact import (
     is_zero,
     iterated,
     normal,
+    positive,
     require,
     require_analytic,
     sign,
@@ -30,7 +31,7 @@ FIRST_DIGITS = 7
 class Member(NamedTuple):
     """A regular parameter, and the `drift` that a further outcome gives a long sample from it. See docs/limits.md."""
 
-    kind: Literal["full", "curved", "border", "smooth"]
+    kind: Literal["full", "curved", "balanced", "border", "smooth"]
     parameter: Vector
     drift: sp.Expr
     symbols: Vector  # in the drift, for the `statistic` of that outcome
@@ -97,37 +98,58 @@ def tilted(model: Model, form: Form, parameter: Vector, reach: sp.Expr) -> list[
 def curved_member(
     model: Model, _: str, form: Form, rank: Conclusion, parameter: Vector, reach: sp.Expr, plans: tuple[Plan, ...]
 ) -> Member:
-    """In a curved family it is half the mean curvature: the part of the Laplacian of η that is normal to the family."""
+    """In a curved family it is half the mean curvature. Where that vanishes nearby, it is a quarter of tr(K²)."""
     require(rank.status == "refuted", "the form is not known to be minimal")
     parts = zip(tilted(model, form, parameter, reach), plans, strict=True)
     mass = sp.Add(*(iterated(integrand, model.x, region, plan) for (integrand, region), plan in parts))
     symbols, natural = mean_symbols(model, len(form.natural)), _near(model, form, parameter, reach)[1:]
     cumulant = sp.log(require_analytic(mass, Region(Variable(tilt, -reach, reach) for tilt in symbols)))
-    origin = dict.fromkeys(symbols, sp.S.Zero) | dict(zip(model.theta, parameter, strict=True))
+    at = dict(zip(model.theta, parameter, strict=True))
+
+    def shape(place: dict[sp.Symbol, sp.Expr], region: Region) -> sp.Matrix:
+        tilts = {s: part.xreplace(place) - part.xreplace(at) for s, part in zip(symbols, natural, strict=True)}
+        return _shape_operator(model.theta, natural, cumulant, tilts, place, region)
+
+    bending, statistics = shape(at, Region()), Region(map(Variable, symbols))
+    if is_zero(bending.trace(), statistics):
+        moved, nearby = box_around(model, parameter, reach)
+        require(
+            is_zero(shape(moved, nearby).trace(), nearby.plus(*statistics)), "the mean curvature vanishes only here"
+        )
+        return Member("balanced", parameter, (bending * bending).trace() / 4, symbols, form.statistic)
+    return Member("curved", parameter, bending.trace() / 2, symbols, form.statistic)
+
+
+def _shape_operator(
+    theta: Vector,
+    natural: Vector,
+    cumulant: sp.Expr,
+    tilts: dict[sp.Symbol, sp.Expr],
+    place: dict[sp.Symbol, sp.Expr],
+    region: Region,
+) -> sp.Matrix:
+    """K = 1 - I⁻¹J, for the observed information J of a mean statistic less its part along the family.
+
+    The symbols of the tilts, in which the cumulant is written, also stand for that statistic.
+    """
 
     def value(expr: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
         slope = reduce(lambda f, variable: f.diff(variable), variables, expr)  # SymPy would simplify a higher one
-        return normal(require_analytic(slope.xreplace(origin), Region()), Region())
+        return normal(require_analytic(slope.xreplace(tilts | place), region), region)
 
-    covariance = [tuple(value(cumulant, one, other) for other in symbols) for one in symbols]
-    tangents = [tuple(value(part, theta) for part in natural) for theta in model.theta]
+    covariance = [tuple(value(cumulant, one, other) for other in tilts) for one in tilts]
+    tangents = [tuple(value(part, one) for part in natural) for one in theta]
     lowered = [tuple(dot(row, tangent) for row in covariance) for tangent in tangents]
-    fisher = [tuple(dot(one, other) for other in tangents) for one in lowered]
-    inverse = _inverse(fisher)
-    laplacian = tuple(
-        sum(
-            dot(row, tuple(value(part, a, b) for b in model.theta)) for a, row in zip(model.theta, inverse, strict=True)
-        )
-        for part in natural
-    )
-    centred = tuple(symbol - value(cumulant, symbol) for symbol in symbols)
-    along, score = (tuple(dot(row, v) for row in rows) for rows, v in ((lowered, laplacian), (tangents, centred)))
-    drift = dot(laplacian, centred) - dot(tuple(dot(row, along) for row in inverse), score)
-    return Member("curved", parameter, drift / 2, symbols, form.statistic)
+    inverse = _inverse([tuple(dot(one, other) for other in tangents) for one in lowered], region)
+    centred = tuple(symbol - value(cumulant, symbol) for symbol in tilts)
+    step = tuple(dot(row, tuple(dot(tangent, centred) for tangent in tangents)) for row in inverse)
+    across = tuple(part - dot(step, column) for part, column in zip(centred, zip(*lowered, strict=True), strict=True))
+    bends = [[dot(tuple(value(part, a, b) for part in natural), across) for b in theta] for a in theta]
+    return sp.Matrix([[dot(row, tuple(bend)) for bend in bends] for row in inverse])
 
 
-def _inverse(fisher: list[Vector]) -> list[Vector]:
-    require(compare(determinant(fisher, Region()), sp.S.Zero) == 1, "the family is not seen to be regular there")
+def _inverse(fisher: list[Vector], region: Region) -> list[Vector]:
+    require(positive(determinant(fisher, region), region), "the family is not seen to be regular there")
     return [tuple(solve(fisher, [sp.S(int(a == b)) for b in range(len(fisher))]) or ()) for a in range(len(fisher))]
 
 
@@ -178,7 +200,7 @@ def border_member(
     tangents = [[value(part, one) for part in form.natural] for one in model.theta]
     require(is_independent(tangents), "the natural parameter is not seen to be regular there")
     inward, exponent = tuple(value(read, one) for one in model.theta), form.exponent(symbols, sp.S.One)
-    inverse = _inverse([tuple(map(value, row)) for row in information.fisher])
+    inverse = _inverse([tuple(map(value, row)) for row in information.fisher], Region())
     score = tuple(value(exponent, one) for one in model.theta)
     return Member("border", parameter, dot(tuple(dot(row, inward) for row in inverse), score), symbols, form.statistic)
 

@@ -34,11 +34,15 @@ LENGTH = sp.Dummy("n", positive=True)
 
 
 class Limit(NamedTuple):
-    """The prefix goes on with `LENGTH` draws from the parameter. Each later outcome `repeats`."""
+    """The prefix goes on with `LENGTH` draws from the parameter. Each later outcome `repeats`.
+
+    Except on a border, the limit is approached at almost every parameter nearby.
+    """
 
     parameter: Vector
     scale: sp.Expr
     repeats: sp.Expr = sp.S.One
+    is_border: bool = False
 
 
 class Evidence(NamedTuple):

@@ -46,7 +46,8 @@ class Witness(Shown):
     """Two values that the statement would make equal, after `prefix` and for these values of the constants.
 
     If `typical` gives parameters, the prefix goes on with n draws from them, and the values are a limit and zero. Each
-    outcome of the `sequences` then comes `repeats` times in a row.
+    outcome of the `sequences` then comes `repeats` times in a row. Unless those parameters lie on a border, almost any
+    nearby will do.
     """
 
     quantity: str
@@ -58,6 +59,7 @@ class Witness(Shown):
     constants: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     typical: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
     repeats: sp.Expr = sp.S.One
+    is_border: bool = False
     _view = "witness"
 
     @property
@@ -97,6 +99,7 @@ def witness_of(ledger: Ledger, label: str, own: dict[sp.Symbol, sp.Symbol]) -> W
         tuple((own[symbol], value) for symbol, value in ledger.get("constants") or ()),
         tuple(zip(_declared(ledger, own), limit.parameter, strict=True)) if limit else (),
         repeats,
+        bool(limit and limit.is_border),
     )
 
 

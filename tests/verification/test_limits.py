@@ -154,6 +154,59 @@ def test_the_limit_for_a_gaussian_with_a_known_coefficient_of_variation():
     assert_near(ledger, "a", N**2 * mp.log(after / before))
 
 
+@mp.workdps(130)
+def test_each_limit_for_a_common_mean():
+    """The variances have formulas, so M is a maximum and Jeffreys' marginal an integral over the mean alone."""
+    density = "exp(-(x-m)^2/(2*a) - (y-m)^2/(2*b))/(2*pi*sqrt(a*b))"
+    ledger, n, run = limits(Family(density, {x: R, y: R}, {m: R, a: P, b: P})), mp.mpf(10) ** 36, mp.mpf(10) ** 27
+    evidence = ledger.get("a").evidence
+    (mean, *variances), one, other = (tuple(map(mp.mpf, v)) for v in (evidence.limit.parameter, *evidence.sequences[0]))
+    nodes = list(zip(*mp.gauss_quadrature(5, "hermite"), strict=True))
+
+    def spreads(runs, centre):
+        length = n + sum(times for _, times in runs)
+        parts = (
+            [n * (variances[i] + (mean - centre) ** 2), *(k * (v[i] - centre) ** 2 for v, k in runs)] for i in (0, 1)
+        )
+        return length, [sum(part) / length for part in parts]
+
+    def height(runs, centre):
+        length, (u, v) = spreads(runs, centre)
+        return -length * mp.log(2 * mp.pi * mp.e * mp.sqrt(u * v))
+
+    def top(runs):
+        centre = mean
+        for _ in range(14):
+            (length, sizes), moved = spreads(runs, centre), [sum(k * (v[i] - mean) for v, k in runs) for i in (0, 1)]
+            centre = mean + sum(d / s for d, s in zip(moved, sizes, strict=True)) / length / sum(1 / s for s in sizes)
+        return centre
+
+    def ratio(*runs):
+        centre, total = top(runs), 0
+        for draws in product(nodes, repeat=2):
+            point = [centre + z * mp.sqrt(2 * s) for (z, _), s in zip(draws, spreads(runs, centre)[1], strict=True)]
+            rise = height(longer := (*runs, (point, 1)), top(longer)) - height(runs, centre)
+            total += mp.exp(rise) * mp.fprod(w * mp.exp(z**2) for z, w in draws)
+        return mp.log(total * 2 * mp.sqrt(mp.fprod(spreads(runs, centre)[1])))
+
+    def path(first, second):
+        steps = [(run * (1 + z) / 2, run * w / 2) for z, w in zip(*mp.gauss_quadrature(2, "legendre"), strict=True)]
+        return sum(w * (ratio((first, k)) + ratio((first, run), (second, k))) for k, w in steps)
+
+    def regret(*runs):
+        """Up to a constant. The prior is √(1/a + 1/b) / (ab), and the variances' posterior is narrow."""
+        centre = top(runs)
+        length, sizes = spreads(runs, centre)
+        unit = mp.sqrt(2 / sum(length / s for s in sizes))
+        return -mp.log(sum(w * mp.exp(z**2 + height(runs, centre + z * unit) - height(runs, centre)) for z, w in nodes))
+
+    assert_near(ledger, "a", run / 2 * (path(other, one) - path(one, other)))
+    assert_near(ledger, "e", n**1.5 / 2 * (ratio((other, run)) - ratio((one, run))))
+    assert_near(ledger, "f", n**0.5 * (regret((one, run)) - regret((other, run))))
+    (alone,) = ledger.get("d").evidence.sequences[0]
+    assert_near(ledger, "d", n**0.5 * (regret((tuple(map(mp.mpf, alone)), run)) - regret()))
+
+
 @pytest.mark.parametrize(
     "density, support, parameters",
     [

@@ -62,6 +62,14 @@ _EXPANSIONS = {
             "with `H` for the family's mean curvature, a further outcome raises `tr(J^{-1} I)/2` by `1/n` times",
         ),
     ),
+    "balanced": (
+        *_BY_INFORMATION,
+        (
+            "drift(T) = ⟨tr((1 - I^{-1} J)^2) / 4⟩",
+            "the family has no mean curvature, so a run of `n^{3/4}` outcomes raises `tr(J^{-1} I)/4` by `n^{-1/2}` "
+            "times the value at their statistic of",
+        ),
+    ),
     "border": (
         (
             _RATIO + "(#1 - b) / (2 n) + o(1/n)",
