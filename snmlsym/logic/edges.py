@@ -5,6 +5,7 @@ tightest value of each edge at which the support still holds it.
 """
 
 from contextlib import suppress
+from itertools import repeat
 
 import sympy as sp
 
@@ -17,7 +18,6 @@ from snmlsym.exact import (
     iterated,
     limit,
     normal,
-    positive,
     require,
     require_analytic,
     settled,
@@ -25,6 +25,7 @@ from snmlsym.exact import (
     supremum,
     symbols_of,
 )
+from snmlsym.exact.forms import extreme
 from snmlsym.logic.checker import require_only, rule
 from snmlsym.logic.jumps import require_no_jumps
 from snmlsym.logic.mixtures import Mixture, established, estimates, lengths
@@ -36,9 +37,28 @@ def edges(model: Model) -> list[sp.Symbol]:
     return [symbol for symbol in model.space.only(model.theta).symbols if symbol in model.in_ends]
 
 
+def outlines(model: Model) -> list[Region]:
+    """The outcome variables of each cell. If those differ between pieces of the parameters, neighbours are joined."""
+    pieces = [[cell.region.only(model.x) for cell in cells] for _, cells in model.pieces]
+    first, *others = map(_joined, pieces) if pieces[1:] else pieces
+    require(all(other == first for other in others), "the support has no one formula")
+    return first
+
+
+def _joined(cells: list[Region]) -> list[Region]:
+    found: list[Region] = []
+    for cell in cells:
+        if found and found[-1][:-1] == cell[:-1] and found[-1][-1].hi == cell[-1].lo and cell.dimension == len(cell):
+            cell = cell.replaced(cell[-1]._replace(lo=found.pop()[-1].lo))
+        found.append(cell)
+    return found
+
+
 def fewest_outcomes(model: Model, form: Form) -> int:
     """From this length on, almost no sample has a summary on the boundary: a coordinate sets one thing per outcome."""
-    support = model.cells[0].region.only(model.x)
+    support, *others = outlines(model)
+    if others:
+        return len(edges(model)) + len(form.statistic)
     tied = any(variable.outer & set(model.x) for variable in support)
     is_shared = any(len(symbols_of(part) & set(model.x)) > 1 for part in form.statistic)
     if is_shared and not tied and len(form.statistic) == 1:  # one of its coordinates must be on no edge
@@ -53,17 +73,23 @@ def fewest_outcomes(model: Model, form: Form) -> int:
 
 
 def edge_likelihood(model: Model, form: Form, length: Variable) -> tuple[sp.Expr, Region]:
-    """The likelihood of almost any sample, less its carriers, and the parameters whose support holds the sample."""
-    require(len(model.cells) == 1 and length.lo >= fewest_outcomes(model, form), "the support is not one cell")
-    cell, space, moving = model.cells[0].region, model.space, edges(model)
-    support, hats = cell.only(model.x), {edge: estimates(model)[edge] for edge in moving}
-    require(bool(moving) and not any(v.has_mass for v in support), "no end of an interval moves")
-    ends = [end for variable in support for end in (-variable.lo, variable.hi)]
-    require(all(len(symbols_of(end) & set(moving)) <= 1 for end in ends), "an end moves with two parameters")
-    feasible, widest = space.only(model.theta), [v[1:3] for v in support if not v.outer & set(model.x)]
+    """The likelihood of almost any sample, less its carriers, and the parameters whose support holds the sample.
+
+    Cells that are disjoint and all grow never trade an outcome, so those parameters are a box.
+    """
+    require(length.lo >= fewest_outcomes(model, form), "the sample is too short")
+    space, moving, supports = model.space, edges(model), outlines(model)
+    hats = {edge: estimates(model)[edge] for edge in moving}
+    is_continuous = all(cell.region.only(model.x).dimension == len(model.x) for cell in model.cells)
+    require(bool(moving) and is_continuous, "no end of an interval moves")
+    require(all(_varies(part, model, cell) for part in form.statistic for cell, _ in model.cells), "a mean may tie")
+    ends = [(end, space.plus(*support)) for support in supports for v in support for end in (-v.lo, v.hi)]
+    require(all(len(symbols_of(end) & set(moving)) <= 1 for end, _ in ends), "an end moves with two parameters")
+    feasible = space.only(model.theta)
+    widest = [[v[1:3] for v in support if not v.outer & set(model.x)] for support in supports]
     for edge in reversed(moving):
-        slopes = (require_analytic(end, cell).diff(edge) for end in ends if edge in symbols_of(end))
-        outward, *others = (settled(slope, cell, strict=True) for slope in slopes)
+        slopes = ((require_analytic(end, cell).diff(edge), cell) for end, cell in ends if edge in symbols_of(end))
+        outward, *others = (settled(slope, cell, strict=True) for slope, cell in slopes)
         require(set(others) <= {outward}, "the supports are not nested")
         near, far = space.variable(edge)[1:3][::outward]
         require(
@@ -72,19 +98,19 @@ def edge_likelihood(model: Model, form: Form, length: Variable) -> tuple[sp.Expr
         )
         # If the support shrinks to nothing at the near end, every sample has a tightest value inside the range. If not,
         # it may be that end. Where the end is fixed, the identity extends to it by monotone convergence.
-        tightest = ([limit(end, edge, outward < 0, space) for end in pair] for pair in widest)
+        tightest = (([limit(end, edge, outward < 0, space) for end in pair] for pair in cell) for cell in widest)
         require(
             not symbols_of(near) & set(model.theta)
-            or any(lo == hi or sign(lo - hi, space) <= NONNEGATIVE for lo, hi in tightest),
+            or all(any(lo == hi or sign(lo - hi, space) <= NONNEGATIVE for lo, hi in cell) for cell in tightest),
             "the support does not shrink to nothing",
         )
-        widest = [tuple(limit(end, edge, outward > 0, space) for end in pair) for pair in widest]
+        widest = [[tuple(limit(end, edge, outward > 0, space) for end in pair) for pair in cell] for cell in widest]
         feasible = feasible.replaced(Variable(edge, *(hats[edge], far)[::outward]))
     require(not any(variable.outer & set(moving) for variable in feasible), "the ranges are tangled")
     summary = model.known.plus(length, *space.only(moving).substituted(hats))
     symbols = mean_symbols(model, len(form.statistic))
     means = [
-        _range_of(part, mean, summary, support.substituted(hats))
+        _range_of(part, mean, summary, [support.substituted(hats) for support in supports])
         for part, mean in zip(form.statistic, symbols, strict=True)
     ]
     region = summary.plus(*means, *feasible)
@@ -93,14 +119,25 @@ def edge_likelihood(model: Model, form: Form, length: Variable) -> tuple[sp.Expr
     return sp.exp(length.symbol * form.exponent(symbols, sp.S.One)), region
 
 
-def _range_of(statistic: sp.Expr, mean: sp.Symbol, outer: Region, support: Region) -> Variable:
+def _varies(statistic: sp.Expr, model: Model, cell: Region) -> bool:
+    """Whether it is nowhere constant on one of several cells, so that its extremes have no mass."""
+    if len(model.cells) == 1:
+        return True
+    point = cell.only(model.symbols - set(model.known.symbols)).sample(repeat(sp.Rational(5, 7)))
+    slopes = (require_analytic(statistic, cell).diff(x).xreplace(point) for x in model.x)
+    return any(0 not in sign(slope, model.known) for slope in slopes)
+
+
+def _range_of(statistic: sp.Expr, mean: sp.Symbol, outer: Region, supports: list[Region]) -> Variable:
     """An interval that holds the mean of a statistic over outcomes in the support."""
-    own = support.around(statistic)
+
+    def largest(expr: sp.Expr) -> sp.Expr:
+        regions = ((own, outer.plus(*own)) for own in (support.around(expr) for support in supports))
+        tops = [supremum(sp.exp(require_analytic(expr, region)), own.symbols, region) for own, region in regions]
+        return sp.oo if sp.oo in tops else normal(sp.log(extreme(sp.Max, tops, outer)), outer)
+
     with suppress(UnableError):
-        region = outer.plus(*own)
-        tops = (supremum(sp.exp(side * require_analytic(statistic, region)), own.symbols, region) for side in (-1, 1))
-        low, high = (top if top is sp.oo else normal(sp.log(top), outer) for top in tops)
-        return Variable(mean, -low, high)
+        return Variable(mean, -largest(-statistic), largest(statistic))
     return Variable(mean)
 
 
@@ -110,7 +147,7 @@ def edge_mixture(
 ) -> Mixture:
     """The marginal under this prior and the maximum, as functions of the sample's summary, have a fixed ratio."""
     require_only([prior], model.space.symbols, "the prior")
-    require(positive(require_analytic(prior, model.space), model.space), "the prior is not positive")
+    require(sign(require_analytic(prior, model.space), model.space) <= NONNEGATIVE, "the prior may be negative")
     require_no_jumps(model, outcomes_too=True)
     length = lengths(model, least)
     likelihood, region = edge_likelihood(model, form, length)
