@@ -80,13 +80,13 @@ def edge_likelihood(model: Model, form: Form, length: Variable) -> tuple[sp.Expr
     require(length.lo >= fewest_outcomes(model, form), "the sample is too short")
     space, moving, supports = model.space, edges(model), outlines(model)
     hats = {edge: estimates(model)[edge] for edge in moving}
-    is_continuous = all(cell.region.only(model.x).dimension == len(model.x) for cell in model.cells)
-    require(bool(moving) and is_continuous, "no end of an interval moves")
+    is_steady = not any(v.has_mass and v.outer for cell in model.cells for v in cell.region.only(model.x))
+    require(bool(moving) and is_steady, "no end of an interval moves, or a count does")
     require(all(_varies(part, model, cell) for part in form.statistic for cell, _ in model.cells), "a mean may tie")
     ends = [(end, space.plus(*support)) for support in supports for v in support for end in (-v.lo, v.hi)]
     require(all(len(symbols_of(end) & set(moving)) <= 1 for end, _ in ends), "an end moves with two parameters")
     feasible = space.only(model.theta)
-    widest = [[v[1:3] for v in support if not v.outer & set(model.x)] for support in supports]
+    widest = [[v[1:3] for v in support if not (v.has_mass or v.outer & set(model.x))] for support in supports]
     for edge in reversed(moving):
         slopes = ((require_analytic(end, cell).diff(edge), cell) for end, cell in ends if edge in symbols_of(end))
         outward, *others = (settled(slope, cell, strict=True) for slope, cell in slopes)
@@ -109,23 +109,27 @@ def edge_likelihood(model: Model, form: Form, length: Variable) -> tuple[sp.Expr
     require(not any(variable.outer & set(moving) for variable in feasible), "the ranges are tangled")
     summary = model.known.plus(length, *space.only(moving).substituted(hats))
     symbols = mean_symbols(model, len(form.statistic))
-    means = [
-        _range_of(part, mean, summary, [support.substituted(hats) for support in supports])
-        for part, mean in zip(form.statistic, symbols, strict=True)
-    ]
-    region = summary.plus(*means, *feasible)
+    means: dict[sp.Expr, Variable] = {}
+    for part, mean in zip(form.statistic, symbols, strict=True):
+        means[part] = _range_of(part, mean, summary, [support.substituted(hats) for support in supports])
+        for other, earlier in means.items() if means[part].hi is sp.oo else ():
+            if (scale := part / other**2).is_Rational and scale > 0:
+                means[part] = Variable(mean, scale * earlier.symbol**2)  # by Jensen's inequality
+    region = summary.plus(*means.values(), *feasible)
     gaps = (gap for symbol, lo, hi, *_ in space.only(moving) for gap in (symbol - lo, hi - symbol))
     require(all(sign(gap, region) <= NONNEGATIVE for gap in gaps), "the ranges are tangled")
     return sp.exp(length.symbol * form.exponent(symbols, sp.S.One)), region
 
 
 def _varies(statistic: sp.Expr, model: Model, cell: Region) -> bool:
-    """Whether it is nowhere constant on one of several cells, so that its extremes have no mass."""
-    if len(model.cells) == 1:
+    """Whether it takes no value with positive mass on the cell, so that no mean lies at an end of its range."""
+    outcomes = cell.only(model.x)
+    if len(model.cells) == 1 and outcomes.dimension == len(outcomes):
         return True
-    point = cell.only(model.symbols - set(model.known.symbols)).sample(repeat(sp.Rational(5, 7)))
-    slopes = (require_analytic(statistic, cell).diff(x).xreplace(point) for x in model.x)
-    return any(0 not in sign(slope, model.known) for slope in slopes)
+    counts = [variable.symbol for variable in outcomes if variable.has_mass]
+    point = cell.without(*model.known.symbols, *counts).sample(repeat(sp.Rational(5, 7)))
+    slopes = (require_analytic(statistic, cell).diff(x).xreplace(point) for x in model.x if x not in counts)
+    return any(0 not in sign(slope, model.known.plus(*outcomes.only(counts))) for slope in slopes)
 
 
 def _range_of(statistic: sp.Expr, mean: sp.Symbol, outer: Region, supports: list[Region]) -> Variable:

@@ -14,7 +14,7 @@ from snmlsym.model.ranges import ranges
 
 
 def require_no_jumps(model: Model, outcomes_too: bool = False) -> None:
-    """With `outcomes_too`, a test of the outcome alone must be an indicator as well."""
+    """With `outcomes_too`, a test of the outcome alone must be of those kinds too, or change only the carrier."""
     continuous = {v.symbol for space in model.spaces for v in space.only(model.theta) if not v.has_mass}
     tested = continuous | set(model.x if outcomes_too else ())
     sets = sp.Tuple(model.where, *(members for _, members in (*model.support, *model.parameters)))
@@ -28,16 +28,36 @@ def require_no_jumps(model: Model, outcomes_too: bool = False) -> None:
         tests = [condition for _, condition in switch.args] if isinstance(switch, sp.Piecewise) else switch.args
         if not any(symbols_of(test) & tested for test in tests):
             continue
-        require(isinstance(switch, sp.Piecewise) and len(tests) == 2 and tests[1] is sp.true, "the density may jump")
-        (first, condition), (second, _) = switch.args
+        require(isinstance(switch, sp.Piecewise), "the density may jump")
+        is_factor = switch in sp.Mul.make_args(model.density)
+        if is_factor and not sp.Tuple(*tests).has(*model.theta) and _is_proportional(model, switch):
+            continue
+        branches = _without_threshold(switch)
+        require(len(branches) == 2 and branches[1].cond is sp.true, "the density may jump")
+        (first, condition), (second, _) = branches
         if isinstance(condition, sp.Eq | sp.Ne):
             _require_limit(model, condition, *(first, second)[:: 1 if isinstance(condition, sp.Eq) else -1])
         else:
-            require(0 in (first, second) and switch in sp.Mul.make_args(model.density), "the density may jump")
+            require(0 in (first, second) and is_factor, "the density may jump")
             holds = condition if second == 0 else sp.to_nnf(~condition, simplify=False)
             gaps += _boundaries(model, holds, continuous)
     if gaps:
         _require_widening(model, gaps + ends, list(sp.ordered(continuous)))
+
+
+def _is_proportional(model: Model, switch: sp.Piecewise) -> bool:
+    """Whether its branches differ in the carrier alone."""
+    return len({value.as_independent(*model.theta, as_Add=False)[1] for value, _ in switch.args if value != 0}) == 1
+
+
+def _without_threshold(switch: sp.Piecewise) -> tuple[sp.Basic, ...]:
+    """Its branches, less one on the edge of an indicator. A value between the two sides changes no supremum."""
+    if len(switch.args) == 3:
+        (outside, test), (between, tie), (inner, _) = switch.args
+        is_edge = test.is_Relational and isinstance(tie, sp.Eq) and {*test.args} == {*tie.args}
+        if is_edge and outside == 0 and (share := between / inner).is_Rational and 0 <= share <= 1:
+            return switch.args[::2]
+    return switch.args
 
 
 def _require_limit(model: Model, condition: sp.Basic, special: sp.Expr, generic: sp.Expr) -> None:

@@ -175,7 +175,7 @@ class Model:
         """Disjoint sets of outcomes, free of the parameters, that together hold every support."""
         choices = []
         for symbol, members in self.support:
-            parts = [piece for part in ranges(symbol, members) for piece in spread(self._widened(part))]
+            parts = [piece for part in ranges(symbol, members) for piece in spread(self.widened(part))]
             choices.append([Variable.point(symbol, atom) for atom in dict(self.atoms).get(symbol, ())] + parts)
         regions = [piece for region in products(choices, Region()) for piece in enumerated(region)]
         for region in regions:
@@ -199,7 +199,8 @@ class Model:
     def _moves(self, variable: Variable) -> tuple[bool, bool]:
         return bool(symbols_of(variable.lo) & set(self.theta)), bool(symbols_of(variable.hi) & set(self.theta))
 
-    def _widened(self, variable: Variable) -> Variable:
+    def widened(self, variable: Variable) -> Variable:
+        """Without the ends that move with the parameters."""
         low, high = self._moves(variable)
         closed = (variable.closed[0] and not low, variable.closed[1] and not high)
         return variable._replace(lo=-sp.oo if low else variable.lo, hi=sp.oo if high else variable.hi, closed=closed)

@@ -148,7 +148,7 @@ def _form(model: Model, sections: Sequence[Cell], space: Region) -> Form:
 
 def _glued(model: Model, sections: Sequence[Cell], values: list[sp.Expr]) -> sp.Expr:
     """One expression with these values on the sections."""
-    regions = [section.region.only(model.x) for section in sections]
+    regions = [Region(map(model.widened, section.region.only(model.x))) for section in sections]
     for value in dict.fromkeys(reversed(values)):
         if all(is_zero(value - other, section.region) for other, section in zip(values, sections, strict=True)):
             return value

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, cycle, islice, pairwise
+from itertools import combinations, compress, cycle, islice, pairwise
 
 import sympy as sp
 
@@ -163,6 +163,9 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
     points = outcomes(found.model)
     if not found.model.supports or not all(v.has_mass for v in found.model.supports[0]):
         points = [point for point in points if point not in prefix] or points
+    if not (found.model.supports or all(lines := [not variable.has_mass for variable in found.model.domains[-1]])):
+        taken = {tuple(compress(point, lines)) for point in prefix}  # a tie in those coordinates is a kink
+        points = [point for point in points if tuple(compress(point, lines)) not in taken] or points
     if found.form is None and found.model.supports:  # 0 is special to a scale, and evenly spaced outcomes to a location
         points.sort(key=lambda point: not any(point))
     if is_implicit(found) and len(found.model.x) == 1:  # outcomes far apart widen the gap, which saves digits

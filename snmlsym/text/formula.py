@@ -230,6 +230,8 @@ class Reader:
             raise InputError(f"{name} is not a function. For a product write {name}*(...).")
         if name in values:
             return values[name]
+        if called and name.lower().startswith("hyp"):
+            raise InputError(f"Unknown function {quote(name)}. Text has {', '.join(_HYPERGEOMETRIC)}.")
         if called:
             raise InputError(f"Unknown function {quote(name)}.{_nearest(name, functions)}")
         if name in functions:

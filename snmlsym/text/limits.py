@@ -30,7 +30,7 @@ _GROWING = {
     **dict.fromkeys([sp.bell, sp.polylog, sp.lowergamma, sp.uppergamma, sp.expint], (200,)),
     **dict.fromkeys([sp.besseli, sp.besselj, sp.besselk], (10_000,)),
 }
-_TAME = (sp.log, sp.Abs, sp.sign, sp.Piecewise)
+_TAME = (sp.log, sp.Abs, sp.sign, sp.Heaviside, sp.Piecewise)
 _EXPONENTIAL = (sp.exp, sp.sinh, sp.cosh, sp.besseli, sp.Ei, sp.erfi)
 
 

@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 
-from snmlsym import NML, SNML, Family, verify
+from snmlsym import NML, SNML, Family, check, verify
 
 P, R = "(0, oo)", "(-oo, oo)"
 AROUND, PLANE = {"x": "(-m, m)"}, {"x": R, "y": R}
@@ -21,6 +21,10 @@ VEE, HOLE = "abs(x)/m^2", "Piecewise((m/(2*x^2), abs(x) >= m), (0, True))"
         ("Piecewise((1/(2*m^2), abs(x) + abs(y) < m), (0, True))", PLANE, {"m": P}, [(1, -2)], (1, 1), "1/36"),
         ("Piecewise((1/(4*m^2), Max(abs(x), abs(y)) < m), (0, True))", PLANE, {"m": P}, [(1, -2)], (1, 1), "1/32"),
         ("3*x^2*exp(m^3 - x^3)", {"x": "[m, oo)"}, {"m": R}, [-1], 1, "3*exp(-2)/2"),
+        ("Heaviside(m - x)/m", {"x": P}, {"m": P}, [1], 2, "1/8"),
+        ("Heaviside(x - m)*exp(m - x)", {"x": R}, {"m": R}, [1], 2, "exp(-1)/2"),
+        ("Piecewise((1/(3*m), x < 0), (2/(3*m), True))", AROUND, {"m": P}, [1], -2, "1/24"),
+        ("1/(2*m)", {"x": "(0, m)", "y": "{0, 1}"}, {"m": P}, [(1, 0)], (2, 1), "1/16"),
         # After two outcomes that are s apart, a shifted exponential predicts 4s² / (3 (s + d)³) at d beyond the least.
         ("3*t*x^2*exp(t*(m^3 - x^3))", {"x": "[m, oo)"}, {"m": R, "t": P}, [-1, 1], 2, "3*4*(4/3)*4/11^3"),
         ("t*abs(x)^(t-1)/(2*m^t)", AROUND, {"m": P, "t": P}, [1, "-1/2"], "1/4", "2*(4/3)/(27*log(2))"),
@@ -33,6 +37,30 @@ def test_proved(density, support, parameters, prefix, outcome, expected, initial
         assert abs(float(strategy.prob([outcome], given=prefix) / sp.sympify(expected)) - 1) < 1e-12
 
 
+def test_an_atom_is_a_least_support(initials):
+    """It is uniform(0, θ) with θ >= 1."""
+    family = Family("1/(1 + m)", {"x": "(0, m)"}, {"m": P}, atoms={"x": [0]})
+    assert initials(verify(family)) == "ppiipi"
+    assert NML(family, horizon=4).prob([2], given=[0]) == sp.Rational(1, 18)
+
+
+def test_a_uniform_coordinate_beside_others(initials):
+    """After two outcomes the uniform factor is 2/3, and the Gaussian one is Student's density with 2 degrees."""
+    density = "exp(-(y - u)^2/(2*v))/(m*sqrt(2*pi*v))"
+    family = Family(density, {"x": "(0, m)", "y": R}, {"m": P, "u": R, "v": P})
+    assert initials(verify(family)) == "ppiipi"
+    value = NML(family, horizon=5).prob([("1/2", 0)], given=[(1, -1), ("1/3", 1)])
+    assert abs(float(value * 3 / 2 * 2 * sp.sqrt(3)) - 1) < 1e-12
+    coin = Family("p^y*(1 - p)^(1 - y)/m", {"x": "(0, m)", "y": "{0, 1}"}, {"m": P, "p": "(0, 1)"})
+    assert initials(verify(coin)) == "rriiri"
+
+
+def test_a_certificate_holds_a_step_function(tmp_path):
+    family = Family("Heaviside(x - a)*Heaviside(b - x)/(b - a)", {"x": R}, {"a": R, "b": R}, where="a < b")
+    verify(family).write_certificate(tmp_path / "steps.json")
+    assert check(tmp_path / "steps.json")["a"].status == "proved"
+
+
 @pytest.mark.parametrize(
     ("density", "support", "parameters"),
     [
@@ -40,6 +68,10 @@ def test_proved(density, support, parameters, prefix, outcome, expected, initial
         (HOLE, {"x": R}, {"m": "(1, oo)"}),
         ("Piecewise((1/(2*m), (abs(x) > m) & (abs(x) < 2*m)), (0, True))", {"x": R}, {"m": P}),
         ("(1 + w*x/abs(x))/(2*m)", AROUND, {"m": P, "w": "(-1, 1)"}),
+        ("Heaviside(m - x, 2)/m", {"x": P}, {"m": P}),
+        ("Piecewise((1/m, x < m), (1/m^2, Eq(x, m)), (0, True))", {"x": P}, {"m": P}),
+        ("Piecewise((m, Eq(x, 1)), (1/m, True))", {"x": "(0, m)"}, {"m": P}),
+        ("exp(-t)*t^y/(m*y!)", {"x": "(0, m)", "y": "0..oo"}, {"m": P, "t": P}),
         ("3*x^2*exp(m^3 - x^3)", {"x": "[m, oo)"}, {"m": "(-1, oo)"}),
     ],
 )
