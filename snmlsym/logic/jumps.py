@@ -1,53 +1,78 @@
 """The cells of a density leave out null sets of parameters and outcomes, and a supremum does not.
 
 A Piecewise could hide another distribution there. So an exponential form stands for the whole family only if each
-Piecewise that tests a continuous parameter is of one of two kinds, which hide nothing.
+Piecewise that tests a continuous parameter is an indicator or fills in a limit, or if the density at each cut is at
+most its limit from one side.
 """
 
+from collections.abc import Iterator
+from functools import partial
 from itertools import compress, product
 
 import sympy as sp
 
-from snmlsym.exact import Variable, is_zero, limit, require, require_analytic, sign, symbols_of
+from snmlsym.errors import UnableError
+from snmlsym.exact import Variable, cases, is_zero, limit, normal, require, require_analytic, sign, symbols_of
 from snmlsym.model import Model
 from snmlsym.model.ranges import ranges
 
 
 def require_no_jumps(model: Model, outcomes_too: bool = False) -> None:
-    """With `outcomes_too`, a test of the outcome alone must be of those kinds too, or change only the carrier."""
+    """With `outcomes_too`, a test of the outcome alone must hide nothing either."""
     continuous = {v.symbol for space in model.spaces for v in space.only(model.theta) if not v.has_mass}
     tested = continuous | set(model.x if outcomes_too else ())
     sets = sp.Tuple(model.where, *(members for _, members in (*model.support, *model.parameters)))
     switches = sets.atoms(sp.Piecewise, sp.sign)
     require(not any(symbols_of(switch) & continuous for switch in switches), "an end of a declared set may jump")
     sides = ((x - part.lo, part.hi - x) for x, members in model.support for part in ranges(x, members))
-    ends, gaps = [gap for pair in sides for gap in pair if symbols_of(gap) & continuous], []
-    for gap in ends:
+    ends = [gap for pair in sides for gap in pair if symbols_of(gap) & continuous]
+    try:
+        gaps = list(_indicators(model, continuous, tested))
+    except UnableError:
+        gaps = [gap for gap in _cuts(model) if symbols_of(gap) & continuous]
+    for gap in gaps + ends:
         _require_no_mass_at_closed_ends(model, gap)
+    if gaps:
+        _require_widening(model, gaps + ends, list(sp.ordered(continuous)))
+
+
+def _indicators(model: Model, continuous: set[sp.Symbol], tested: set[sp.Symbol]) -> Iterator[sp.Expr]:
+    """The boundaries of the indicators, if every other switch fills in a limit."""
     for switch in sp.ordered(model.density.atoms(sp.Piecewise, sp.sign)):
         tests = [condition for _, condition in switch.args] if isinstance(switch, sp.Piecewise) else switch.args
         if not any(symbols_of(test) & tested for test in tests):
             continue
-        require(isinstance(switch, sp.Piecewise), "the density may jump")
-        is_factor = switch in sp.Mul.make_args(model.density)
-        if is_factor and not sp.Tuple(*tests).has(*model.theta) and _is_proportional(model, switch):
-            continue
-        branches = _without_threshold(switch)
+        branches = _without_threshold(switch) if isinstance(switch, sp.Piecewise) else ()
         require(len(branches) == 2 and branches[1].cond is sp.true, "the density may jump")
         (first, condition), (second, _) = branches
         if isinstance(condition, sp.Eq | sp.Ne):
             _require_limit(model, condition, *(first, second)[:: 1 if isinstance(condition, sp.Eq) else -1])
         else:
-            require(0 in (first, second) and is_factor, "the density may jump")
+            require(0 in (first, second) and switch in sp.Mul.make_args(model.density), "the density may jump")
             holds = condition if second == 0 else sp.to_nnf(~condition, simplify=False)
-            gaps += _boundaries(model, holds, continuous)
-    if gaps:
-        _require_widening(model, gaps + ends, list(sp.ordered(continuous)))
+            yield from _boundaries(model, holds, continuous)
 
 
-def _is_proportional(model: Model, switch: sp.Piecewise) -> bool:
-    """Whether its branches differ in the carrier alone."""
-    return len({value.as_independent(*model.theta, as_Add=False)[1] for value, _ in switch.args if value != 0}) == 1
+def _cuts(model: Model) -> Iterator[sp.Expr]:
+    """For each point between cells on a line, the distance into a cell whose limit there is at least its density."""
+    require(len(model.x) == 1 and all(line.dimension for line in model.domains), "the density may jump")
+    (x,) = model.x
+    for space, outcomes in product(model.closed_spaces, model.outcome_ranges):
+        try:
+            pieces = cases(partial(require_analytic, model.formula), space.plus(*outcomes), model.x, points=True)
+        except UnableError:
+            raise UnableError("the density may jump") from None
+        cells = [(piece[-1], density) for piece, density in pieces if density != 0 and not piece[-1].is_point]
+        for piece, value in (pair for pair in pieces if pair[0][-1].is_point and pair[1] != 0):
+            cut = piece[-1].lo
+            sides = ((side, f) for line, f in cells for side, end in ((1, line.lo), (-1, line.hi)) if end == cut)
+            inward = [side for side, density in sides if _is_share(normal(value / density, piece))]
+            require(bool(inward), "the density may jump")
+            yield inward[0] * (x - cut)
+
+
+def _is_share(ratio: sp.Expr) -> bool:
+    return bool(ratio.is_Rational and 0 <= ratio <= 1)
 
 
 def _without_threshold(switch: sp.Piecewise) -> tuple[sp.Basic, ...]:
@@ -55,7 +80,7 @@ def _without_threshold(switch: sp.Piecewise) -> tuple[sp.Basic, ...]:
     if len(switch.args) == 3:
         (outside, test), (between, tie), (inner, _) = switch.args
         is_edge = test.is_Relational and isinstance(tie, sp.Eq) and {*test.args} == {*tie.args}
-        if is_edge and outside == 0 and (share := between / inner).is_Rational and 0 <= share <= 1:
+        if is_edge and outside == 0 and _is_share(between / inner):
             return switch.args[::2]
     return switch.args
 
@@ -84,7 +109,6 @@ def _boundaries(model: Model, condition: sp.Basic, parameters: set[sp.Symbol]) -
         require(not relation.has(sp.Piecewise, sp.sign), "the density may jump")
         if symbols_of(relation) & parameters:
             gaps.append(relation.gts - relation.lts)
-            _require_no_mass_at_closed_ends(model, gaps[-1])
     return gaps
 
 

@@ -11,7 +11,7 @@ from sympy.core.assumptions import failing_assumptions
 from snmlsym.errors import InputError, LimitError
 from snmlsym.exact import NONNEGATIVE, POSITIVE, Region, is_analytic, sign
 from snmlsym.model.constraints import require_real_ends
-from snmlsym.model.definitions import defined
+from snmlsym.model.definitions import defined, with_masses
 from snmlsym.model.integrators import Integrator, unevaluated
 from snmlsym.model.model import Declarations, Model, fresh
 from snmlsym.model.normalizers import with_closed_forms, with_open_normalizer
@@ -59,8 +59,9 @@ def declare(
         raise InputError(
             f"The density holds {plain(next(sp.ordered(unknown)))}, an undefined function. Check its spelling."
         )
+    formula, masses = with_masses(formula, dict(outcomes))
     model = Model(formula, outcomes, unknowns, knowns, where=_where(where, own), assume_density=bool(assume_density))
-    model = _with_indices(replace(model, atoms=_atoms({} if atoms is None else atoms, model)))
+    model = _with_indices(replace(model, atoms=_atoms({} if atoms is None else atoms, masses, model)))
     _check_roles(model)
     _check_constants(model)
     formula = model.density.replace(sp.besseli, lambda order, z: sp.besseli(_bessel_order(order, model.support), z))
@@ -127,14 +128,18 @@ def _set(members: Any, own: Iterable[sp.Symbol]) -> sp.Set:
     return in_model_symbols(members, own, "set") if members.free_symbols else members
 
 
-def _atoms(atoms: Any, model: Model) -> tuple[tuple[sp.Symbol, tuple[sp.Expr, ...]], ...]:
+def _atoms(
+    atoms: Any, masses: list[tuple[sp.Symbol, sp.Expr]], model: Model
+) -> tuple[tuple[sp.Symbol, tuple[sp.Expr, ...]], ...]:
     if not isinstance(atoms, Mapping) or not all(isinstance(points, Iterable) for points in atoms.values()):
         raise InputError("`atoms` must map an outcome symbol to a list of points, as in {x: [0]}.")
     found, support, constants = [], dict(model.support), list(dict(model.constants))
-    for key, points in atoms.items():
+    listed: dict[sp.Symbol, list[Any]] = {}
+    for key, points in (*atoms.items(), *((x, [place]) for x, place in masses)):
+        listed.setdefault(real(_symbol(key)), []).extend(points)
+    for symbol, points in listed.items():
         places = (read_expression(point, constants) if isinstance(point, str) else exact(point) for point in points)
         values = tuple(sp.ordered({in_model_symbols(place, constants, "point mass") for place in places}))
-        symbol = real(_symbol(key))
         if symbol not in support or any(part.has_mass for part in ranges(symbol, support[symbol])):
             raise InputError(
                 f"Point masses can be added only to an outcome on an interval, which {plain(symbol)} is not."

@@ -1,13 +1,16 @@
 """Functions that a density may hold, written in those that the reasoning knows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import permutations
 
 import sympy as sp
 
-from snmlsym.exact import Region, positive, sign
+from snmlsym.errors import InputError
+from snmlsym.exact import Region, positive, sign, symbols_of
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.functions import applied
+
+MOST_STAIRS = 20
 
 
 def _series(term: Callable[[sp.Symbol], sp.Expr], first: int = 0, last: sp.Expr = sp.oo) -> sp.Expr:
@@ -47,6 +50,21 @@ def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Exp
     return sp.Integral(u ** (a - 1) * (1 - u) ** (b - 1), (u, lo, hi))
 
 
+def _kronecker(i: sp.Expr, j: sp.Expr, ends: sp.Tuple | None = None) -> sp.Expr:
+    return sp.Piecewise((1, sp.Eq(i, j) & (ends is None or (ends[0] <= i) & (i <= ends[1]))), (0, True))
+
+
+def _stairs(rounded: type[sp.Function], z: sp.Expr, declared: Region) -> sp.Expr:
+    """A line that is rounded on a bounded interval, as for the bins of a histogram, by its cases."""
+    lines = declared.only(symbols_of(z))
+    if len(symbols_of(z)) == len(lines) == lines.dimension == 1 and z.diff(x := lines[0].symbol).is_Rational:
+        ends = [z.xreplace({x: end}) for end in lines[0][1:3]]
+        if all(end.is_Rational for end in ends) and abs(ends[1] - ends[0]) <= MOST_STAIRS:
+            *steps, last = range(rounded(min(ends)), rounded(max(ends)) + 1)
+            return sp.Piecewise(*((k, z < k + 1 if rounded is sp.floor else z <= k) for k in steps), (last, True))
+    return rounded(z)
+
+
 def _zeta_tail(total: sp.Expr) -> sp.Expr:
     """zeta(s) less its first terms is Hurwitz's, which is seen to be positive."""
     zeta = next((term for term in total.args if isinstance(term, sp.zeta) and len(term.args) == 1), None)
@@ -84,6 +102,21 @@ def _merged(total: sp.Expr, declared: Region) -> sp.Expr:
     return _zeta_tail(total)
 
 
+def with_masses(formula: sp.Expr, outcomes: Collection[sp.Symbol]) -> tuple[sp.Expr, list[tuple[sp.Symbol, sp.Expr]]]:
+    """Dirac's deltas as point masses: the density with respect to those too, and their places."""
+    places = []
+    for delta in sp.ordered(formula.atoms(sp.DiracDelta)):
+        (z, *order), mark = delta.args, sp.Dummy(real=True)
+        x = next((x for x in outcomes if z.has(x)), mark)
+        mass = formula.xreplace({delta: mark}).diff(mark)
+        is_bound = sp.Tuple(*formula.atoms(sp.Sum, sp.Integral)).has(delta)
+        if any(order) or is_bound or mass.has(mark) or not (z.has(x) and z.diff(x).is_Rational):
+            raise InputError("A DiracDelta must be a term such as p*DiracDelta(x - 1), for a point mass of an outcome.")
+        places.append((x, place := -z.xreplace({x: sp.S.Zero}) / z.diff(x)))
+        formula = sp.Piecewise((mass / abs(z.diff(x)), sp.Eq(x, place)), (formula.xreplace({delta: sp.S.Zero}), True))
+    return formula, places
+
+
 def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
     """The same function on the declared sets. A definition that holds for some signs only is used where they do."""
 
@@ -100,10 +133,18 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
         is_series = all_positive(*above, *below) and -1 not in sign(z, declared)
         return (_hypergeometric if is_series else sp.hyper)(above, below, z)
 
+    free = declared.without(*(x for node in formula.atoms(sp.Sum, sp.Integral) for x in node.variables))
     return applied(
         formula.replace(lambda part: part.is_Add, lambda total: _merged(total, declared)),
         {
             sp.Heaviside: lambda z, at=sp.S.Half: sp.Piecewise((0, z < 0), (at, sp.Eq(z, 0)), (1, True)),
+            sp.KroneckerDelta: _kronecker,
+            sp.Contains: lambda z, members: (
+                members.as_relational(z) if members.is_Interval else sp.Contains(z, members)
+            ),
+            sp.Derivative: sp.diff,
+            sp.floor: lambda z: _stairs(sp.floor, z, free),
+            sp.ceiling: lambda z: _stairs(sp.ceiling, z, free),
             sp.asec: lambda z: sp.acos(1 / z),
             sp.acsc: lambda z: sp.asin(1 / z),
             sp.asech: lambda z: sp.acosh(1 / z),

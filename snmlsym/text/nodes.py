@@ -20,7 +20,8 @@ _FUNCTION_NAMES = """
     asinh acosh atanh acoth asech acsch gamma loggamma factorial binomial beta RisingFactorial FallingFactorial
     polygamma digamma trigamma harmonic erf erfc erfi erfinv Ei Si Ci expint besseli besselj besselk zeta polylog
     factorial2 bell catalan fibonacci airyai sinc erfcinv lerchphi betainc betainc_regularized
-    lowergamma uppergamma LambertW Abs sign Heaviside re im Min Max floor ceiling Piecewise And Or Not
+    lowergamma uppergamma LambertW Abs sign re im Min Max floor ceiling Piecewise And Or Not
+    Heaviside DiracDelta KroneckerDelta
 """
 FUNCTIONS = {name: getattr(sp, name) for name in _FUNCTION_NAMES.split()} | {"Eq": sp.Eq, "Ne": sp.Ne}
 FUNCTIONS["AbsGamma"] = AbsGamma

@@ -1,0 +1,66 @@
+"""Deltas, rounding and other shorthands give the values of the same family written with cases."""
+
+import pytest
+import sympy as sp
+
+from snmlsym import SNML, Family, check, verify
+from snmlsym.errors import InputError
+
+P, U = "(0, oo)", "(0, 1)"
+x, t = sp.symbols("x t")
+INFLATED = "q*DiracDelta(x) + (1 - q)*t*exp(-t*x)", {"x": P}, {"t": P, "q": U}
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "one", "zero", "width"),
+    [
+        ("t*KroneckerDelta(x, 1) + (1 - t)*KroneckerDelta(x, 0)", "0..oo", 1, 0, 1),
+        ("t*DiracDelta(x - 1) + 2*(1 - t)*DiracDelta(2*x + 6)", "(-oo, oo)", 1, -3, 1),
+        ("2*t^floor(2*x)*(1 - t)^(1 - floor(2*x))", "[0, 1)", "1/2", "1/3", "1/2"),
+        ("t^ceiling(x)*(1 - t)^(1 - ceiling(x))", "(-1, 1]", "1/2", 0, 1),
+    ],
+)
+def test_coins(density, support, one, zero, width):
+    value = SNML(Family(density, {"x": support}, {"t": U})).prob([zero, one, one], given=[one, zero])
+    assert value * sp.S(width) ** 3 == sp.Rational(4, 43)
+
+
+def test_a_delta_is_an_atom(tmp_path):
+    family = Family(*INFLATED)
+    cases = Family("Piecewise((q, x = 0), ((1 - q)*t*exp(-t*x), True))", *INFLATED[1:], atoms={"x": [0]})
+    assert family.atoms == cases.atoms
+    assert SNML(family).prob([0], given=[0, 2]) == SNML(cases).prob([0], given=[0, 2])
+    verify(family).write_certificate(tmp_path / "inflated.json")
+    assert check(tmp_path / "inflated.json")["a"].status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("delta", "message"),
+    [
+        ("DiracDelta(x)^2", "must be a term"),
+        ("DiracDelta(x, 1)", "must be a term"),
+        ("DiracDelta(x^2)", "must be a term"),
+        ("DiracDelta(t)", "must be a term"),
+        ("Integral(x*DiracDelta(x - 1), (x, 0, 2))", "must be a term"),
+        ("DiracDelta(x - t)", "point mass holds t"),
+    ],
+)
+def test_other_deltas_are_refused(delta, message):
+    with pytest.raises(InputError, match=message):
+        Family(f"t*{delta} + 1 - t", {"x": U}, {"t": U})
+
+
+@pytest.mark.parametrize(
+    ("density", "expected"),
+    [
+        (sp.Piecewise((1 / t, sp.Contains(x, sp.Interval(0, t))), (0, True)), sp.Rational(1, 8)),
+        (sp.Derivative(1 - sp.exp(-t * x), x), sp.Rational(1, 9)),
+    ],
+)
+def test_unevaluated_forms(density, expected):
+    assert SNML(Family(density, {x: P}, {t: P})).prob([2], given=[1]) == expected
+
+
+def test_an_unknown_hypergeometric_function_names_the_known_ones():
+    with pytest.raises(InputError, match="hyp1f1"):
+        Family("hyper([1], [2], t*x)", {"x": U}, {"t": P})
