@@ -429,7 +429,9 @@ def _require_analytic(expr: sp.Expr, region: Region) -> None:
             settled(require_analytic(switch, region), region, strict=True)
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer and expr.exp >= 0):
         return
-    if expr.is_Pow:
+    if expr.is_Pow and expr.base == 0:
+        needed = [expr.exp]
+    elif expr.is_Pow:
         needed = [expr.base**2 if expr.exp.is_Integer else expr.base]
     elif type(expr) in DOMAINS:
         needed = DOMAINS[type(expr)](*expr.args)

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from snmlsym.errors import CheckError, InputError, UnableError
-from snmlsym.exact import Region, is_zero, normal, require_analytic
+from snmlsym.exact import Region, is_zero, normal, require_analytic, sign
 from snmlsym.exact.cuts import each_case
 from snmlsym.exact.linear import determinant
 from snmlsym.logic import Ledger
@@ -175,7 +175,7 @@ def _voids(formula: sp.Expr, region: Region, known: int, held: int) -> Iterator[
     """Points where the formula is zero. If its cases cannot be found, guesses that set the later variables apart."""
     try:
         for piece, density in each_case(partial(require_analytic, formula), region, region.symbols[known:]):
-            if density == 0:
+            if sign(density, piece) == {0}:
                 yield Region(piece[known:]).sample(repeat(sp.S.One))
     except UnableError:
         for near, far in permutations((sp.S.One, sp.Rational(1, 9), sp.Integer(9)), 2):

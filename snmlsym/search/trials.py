@@ -183,7 +183,8 @@ def trials(ledger: Ledger, given: Sample | None) -> list[tuple[Sample, Point, Po
         for pair in zip(near_cuts(found, near, -sp.S.One), near_cuts(found, near, sp.Integer(2)), strict=False)
     ]
     if prefix and not found.model.supports:  # a support that moves may hold only outcomes near the prefix
-        aimed = [(prefix, y, z) for y, z in (beside(found.model, prefix[0], steps, 5) for steps in ((1, 3), (-1, 1)))]
+        pairs = (1, 3), (-1, 1), (1, 13)  # the last reaches past a piece on which the family is Gaussian
+        aimed = [(prefix, y, z) for y, z in (beside(found.model, prefix[0], steps, 5) for steps in pairs)]
     if given is None and not found.model.supports:  # plain outcomes may all fit the least support, or none together
         aimed += [((middle,) * max(len(prefix), 1), y, z) for middle, y, z in within_members(found.model)]
     if given is None and found.form is None and 0 < len(prefix) < 3:  # a quantile stays put for the first few outcomes

@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 
-from snmlsym import SNML, Family, check, verify
+from snmlsym import SNML, Family, check, shtarkov, verify
 from snmlsym.errors import InputError
 
 P, U = "(0, oo)", "(0, 1)"
@@ -64,3 +64,17 @@ def test_unevaluated_forms(density, expected):
 def test_an_unknown_hypergeometric_function_names_the_known_ones():
     with pytest.raises(InputError, match="hyp1f1"):
         Family("hyper([1], [2], t*x)", {"x": U}, {"t": P})
+
+
+def test_a_power_of_zero_is_a_delta(initials):
+    sets = {"x": "0..oo"}, {"a": U, "t": U}
+    power, delta = (Family(f"a*{spike} + (1 - a)*t*(1 - t)^x", *sets) for spike in ("0^x", "KroneckerDelta(x, 0)"))
+    one, other = (float(SNML(family).prob([0], given=[0, 3])) for family in (power, delta))
+    assert one == other and initials(verify(power)) == "rrrrrr"
+
+
+def test_a_list_of_poisson_rates_with_zero(initials):
+    family = Family("exp(-t)*t^x/x!", {"x": "0..oo"}, {"t": "{0, 1, 2}"})
+    assert initials(verify(family)) == "rriiri"
+    # The best rate is 0 for no count, 1 for one, and 2 for more.
+    assert abs(float(shtarkov(family, 1) - (2 + 1 / sp.E - 3 / sp.E**2))) < 1e-14
