@@ -35,6 +35,8 @@ _INVERSES: dict[type, Callable[[sp.Expr], list[sp.Expr]]] = {
     sp.atanh: lambda y: [sp.tanh(y)],
     sp.atan: lambda y: [sp.tan(y)],
     sp.asin: lambda y: [sp.sin(y)],
+    sp.acos: lambda y: [sp.cos(y)],
+    sp.erfinv: lambda y: [sp.erf(y)],
     sp.tan: lambda y: [sp.atan(y), sp.atan(y) + sp.pi, sp.atan(y) - sp.pi],
     sp.sin: lambda y: [sp.asin(y), sp.pi - sp.asin(y), sp.asin(y) + 2 * sp.pi],
     sp.cos: lambda y: [sp.acos(y), -sp.acos(y), 2 * sp.pi - sp.acos(y)],

@@ -132,6 +132,8 @@ def _is_regular(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr], region: Region) 
     if expr.is_Pow:
         base, exponent = (part.xreplace(point) for part in expr.args)
         return signs.positive(exponent, region) or 0 not in signs.sign(base, region)
+    if isinstance(expr, sp.asin | sp.acos | sp.acosh):  # continuous at the ends of their domains
+        return True
     if type(expr) in DOMAINS:
         return all(signs.positive(part.xreplace(point), region) for part in DOMAINS[type(expr)](*expr.args))
     return bool(expr.is_Add or expr.is_Mul or expr.is_Symbol or isinstance(expr, sp.Abs | sp.Max | sp.Min))
@@ -255,6 +257,8 @@ class _Asymptotics:
             return _AT_MINUS_INFINITY[kind], sp.S.Zero
         if kind is sp.erfinv and value in (-1, 1):
             return self.leading(value * sp.sqrt(-sp.log(forms.normal(1 - value * argument, self.region))))
+        if kind in (sp.acos, sp.acosh) and value == 1:
+            return self.leading(sp.sqrt(2 * forms.normal(abs(argument - 1), self.region)))
         if kind is sp.zeta and value == 1:
             return self.leading(forms.normal(1 / (argument - 1), self.region))
         if kind is sp.polylog and value == 1:

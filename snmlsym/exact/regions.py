@@ -1,6 +1,7 @@
 """Where the symbols of a statement live."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -76,6 +77,21 @@ class Variable(NamedTuple):
         return self.lo + place if is_infinite(self.hi) else (self.lo + self.hi * place) / (1 + place)
 
 
+def _put_in(expr: sp.Basic, point: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """SymPy refuses to compare 1/0 or √-1. That does no harm in a conjunction of which another part fails."""
+
+    def fails(condition: sp.Basic) -> bool:
+        with suppress(TypeError):
+            return condition.xreplace(point) is sp.false
+        return False
+
+    with suppress(TypeError):
+        return expr.xreplace(point)
+    with suppress(TypeError):
+        return expr.xreplace(point | {part: sp.false for part in expr.atoms(sp.And) if any(map(fails, part.args))})
+    raise UnableError("a condition is undefined at a point")
+
+
 class Region(tuple[Variable, ...]):
     """Variables in order, outermost first. A symbol that is not listed is any real number."""
 
@@ -119,10 +135,7 @@ class Region(tuple[Variable, ...]):
         """`expr` with the variables that are single points replaced by their values."""
         for variable in reversed(self):
             if variable.is_point:
-                try:
-                    expr = expr.xreplace({variable.symbol: variable.lo})
-                except TypeError:  # SymPy refuses to compare 1/0
-                    raise UnableError("a condition is undefined at a point") from None
+                expr = _put_in(expr, {variable.symbol: variable.lo})
         return expr
 
     def sample(self, places: Iterable[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:

@@ -456,7 +456,7 @@ def _domain_gaps(expr: sp.Basic) -> list[sp.Expr]:
 
 def is_real(expr: sp.Expr, region: Region) -> bool:
     """Whether no root, logarithm or other branch is taken outside its real domain. `sign` presumes this."""
-    needed = [part.base for part in expr.atoms(sp.Pow) if not part.exp.is_Integer]
+    needed = [part.base for part in expr.atoms(sp.Pow) if not cuts.is_whole(part.exp, region)]
     needed += _domain_gaps(expr)
     return not expr.has(sp.I) and all(sign(gap, region) <= NONNEGATIVE for gap in needed)
 

@@ -1,7 +1,7 @@
 """NML normalizers where the parameters only move the ends of the support, so that M depends on the extreme outcomes."""
 
 from collections.abc import Sequence
-from itertools import compress, repeat
+from itertools import combinations, compress, repeat
 
 import sympy as sp
 
@@ -10,7 +10,7 @@ from snmlsym.exact.forms import SWITCHES
 from snmlsym.model import Likelihood, Point, fresh
 from snmlsym.model.integrators import added
 from snmlsym.model.ranges import ranges
-from snmlsym.search.forms import hull
+from snmlsym.search.forms import hull, without_indicators
 from snmlsym.search.integration import closed
 
 
@@ -21,20 +21,27 @@ def by_extremes(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, regi
         return _by_nesting(found, sample, steps, region)
     require(len(model.domains) == len(ranges(*model.support[0])) == 1, "the support is not one range")
     (x,), ((domain,),), (declared,) = model.x, model.domains, ranges(*model.support[0])
+    if (density := without_indicators(model.density)) != model.density:
+        require(len(model.cells) == 1, "the support is not one range")
+        declared = model.cells[0].region[-1]
     space, whole = model.spaces[-1].only(model.theta), hull(model.spaces).plus(declared.opened())
-    carrier = model.density.xreplace(space.sample(repeat(sp.S.One)))
-    is_scaled = not model.density.has(*SWITCHES) and not normal(model.density / carrier, whole).has(x)
+    carrier = density.xreplace(space.sample(repeat(sp.S.One)))
+    is_scaled = not density.has(*SWITCHES) and not normal(density / carrier, whole).has(x)
     require(is_scaled and positive(carrier, whole), "the shape changes")
     moving = [end.has(*model.theta) for end in declared[1:3]]
-    require(0 < sum(moving) < 3 - domain.integer, "the ends are of another kind")
+    require(any(moving), "no end moves")
     low, high = (
         fresh(name, {*model.symbols, *region.symbols}) if moves else end
-        for name, moves, end in zip(("x_min", "x_max"), moving, domain[1:3], strict=True)
+        for name, moves, end in zip(("x_min", "x_max"), moving, declared[1:3], strict=True)
     )
-    extremes = Region(compress([domain._replace(symbol=low), domain._replace(symbol=high, lo=low)], moving))
+    span = Variable.integers if domain.integer else Variable
+    extremes = Region(compress([span(low, *domain[1:3]), span(high, low, domain.hi)], moving))
     symbols, parts = extremes.symbols, []
     known = [*sample, *zip(symbols)]
-    for piece, best in found.pieces(known, region.plus(*extremes), symbols):
+    layers = [extremes]
+    if domain.integer and all(moving):  # the two may then be equal
+        layers = [extremes.replaced(span(high, low + 1, domain.hi)), extremes.replaced(Variable.point(high, low))]
+    for piece, best in (pair for layer in layers for pair in found.pieces(known, region.plus(*layer), symbols)):
         if best in (0, sp.oo):
             parts.append(best)
             continue
@@ -44,8 +51,9 @@ def by_extremes(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, regi
         before = sp.Mul(*(carrier.xreplace({x: outcome}) for (outcome,) in sample))
         # Each outcome brings the same factor of the estimate.
         best = before * normal((best / before / sp.Mul(*heights)) ** ((steps + len(sample)) / len(known)), piece)
-        if domain.integer:
-            weight = mass**steps - (mass - heights[0]) ** steps
+        if domain.integer:  # each extreme is among them
+            ends = heights[:1] if piece.pin(low - high) == 0 and all(moving) else heights
+            weight = sum((-1) ** k * (mass - sum(out)) ** steps for k in range(3) for out in combinations(ends, k))
         else:
             weight = (
                 sp.Mul(*(steps - k for k in range(len(symbols)))) * mass ** (steps - len(symbols)) * sp.Mul(*heights)

@@ -93,7 +93,8 @@ class Family(Derived, IndependentClass):
         for symbol, value in values.items():
             if self.constants[symbol].xreplace(values).contains(value) is not sp.true:
                 raise InputError(f"The constant {plain(symbol)} must lie in {write_set(self.constants[symbol])}.")
-        _require_real_bounds(sp.Tuple(self.where, *self.parameters.values()), values)
+        _require_real_bounds(sp.Tuple(*self.support.values(), *self.parameters.values()), values)
+        where = _where_at(self.where, values)
         support, parameters, rest = (
             {key: members.xreplace(values) for key, members in group.items() if key not in values}
             for group in (self.support, self.parameters, self.constants)
@@ -104,7 +105,7 @@ class Family(Derived, IndependentClass):
             parameters,
             constants=rest,
             atoms={key: [point.xreplace(values) for point in points] for key, points in self.atoms.items()},
-            where=self.where.xreplace(values),
+            where=where,
             name=self.name,
             assume_density=self.model.assume_density,
         )
@@ -325,6 +326,20 @@ def outcome_of(point: tuple[sp.Expr, ...]) -> Outcome:
     return point if len(point) > 1 else point[0]
 
 
+def _where_at(where: sp.Basic, constants: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """An alternative with a bound that is not real fails, which is an error only if all of them do."""
+    if isinstance(where, sp.And):
+        return sp.And(*(_where_at(part, constants) for part in where.args))
+    kept = []
+    for part in where.args if isinstance(where, sp.Or) else ():
+        with suppress(InputError):
+            kept.append(_where_at(part, constants))
+    if kept:
+        return sp.Or(*kept)
+    _require_real_bounds(where, constants)
+    return where.xreplace(constants)
+
+
 def _require_real_bounds(bounds: sp.Basic, constants: dict[sp.Symbol, sp.Expr]) -> None:
     """Check inner parts first, since SymPy cannot compare them, and skip a case that the constants rule out."""
     if isinstance(bounds, sp.Piecewise):
@@ -338,4 +353,4 @@ def _require_real_bounds(bounds: sp.Basic, constants: dict[sp.Symbol, sp.Expr]) 
     for part in bounds.args:
         _require_real_bounds(part, constants)
     if isinstance(bounds, sp.Pow | sp.Function) and bounded(bounds, constants).is_extended_real is False:
-        raise InputError(f"The parameters are bounded by {plain(bounds)}, which is not real at these constants.")
+        raise InputError(f"A range is bounded by {plain(bounds)}, which is not real at these constants.")

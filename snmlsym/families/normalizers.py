@@ -53,6 +53,8 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         presume(Variable.integers(horizon, sp.Integer(mixture.least), sp.oo))
         total = marginal(found, sample, mixture.prior, region)
         return total if total is sp.oo else total / mixture.at(horizon)
+    if _is_spike(found, sample, region):
+        return sp.oo
     value = by_factors(lambda factor, own: normalizer(factor, horizon, own, region), found.model, sample)
     if value is not None:
         return value
@@ -76,7 +78,8 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         one_step = sp.oo if not sample and _escapes(found.model) else _nested(found, sample, 1, region)
     if steps == 1 or one_step in (0, sp.oo):  # M is at most its integral over one more outcome
         presume(Variable.integers(steps, sp.S.One, sp.oo))
-        return one_step
+        is_hard = one_step.has(Peak) and one_step.has(sp.Integral)
+        return (is_hard and as_beta(found, one_step, sample, 1, region)) or one_step
     if (value := by_estimates(found, sample, steps)) is not None:
         return value
     if (value := _over_statistic(found, sample, steps, region)) is not None:
@@ -99,6 +102,14 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
         f"The distribution of the statistic was not found, so NML looks at most {most} step{'s' * (most > 1)} "
         "ahead in this family. Use a nearer horizon, or SNML."
     )
+
+
+def _is_spike(found: Likelihood, sample: Sequence[Point], region: Region) -> bool:
+    """Whether M is infinite already, and so its integrals. Where the estimate has no formula, no tail shows that."""
+    with suppress(UnableError):
+        if found.means and found.conjugate is None and not symbols_of(sp.Tuple(*sample)):
+            return found.is_repeated(sample, region) and maximum(found, sample, region) is sp.oo
+    return False
 
 
 def _over_extremes(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], region: Region) -> sp.Expr:

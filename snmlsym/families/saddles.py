@@ -106,4 +106,6 @@ def _over_inner(weight: Weight, integrand: sp.Expr, region: Region) -> sp.Expr:
     ends = [sp.S.One if r is sp.oo else normal(r / (r + e), outer) for r in (low, high)]
     if ends == [0, 1]:
         return scale * e**-b * sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b)
+    if low != 0:  # from this side, nothing cancels where e vanishes
+        return scale * e**-b * sp.betainc(b, a, *(normal(1 - end, outer) for end in ends[::-1]))
     return scale * e**-b * sp.betainc(a, b, *ends)

@@ -180,6 +180,7 @@ class Model:
         regions = [piece for region in products(choices, Region()) for piece in enumerated(region)]
         for region in regions:
             whole = self.known.plus(*region)
+            require_real_ends((variable for variable in region if not variable.outer & set(self.x)), self.known)
             for _, lo, hi, _, integer in region:
                 if integer and not all(is_infinite(end) or is_whole(end, whole) for end in (lo, hi)):
                     raise InputError(

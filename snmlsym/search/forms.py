@@ -60,7 +60,7 @@ def forms(model: Model) -> Iterator[Form]:
         whole = space.plus(*hull([cell.region.only(model.x) for cell in cells]))
         attempts.insert(0, [Cell(whole, model.density)])
     elif len(model.cells) > 1:  # cells that move cannot be told apart by the outcome alone
-        attempts.append([Cell(space.plus(*map(Variable, model.x)), _without_indicators(model.density))])
+        attempts.append([Cell(space.plus(*map(Variable, model.x)), without_indicators(model.density))])
     for index, sections in enumerate(attempts):
         with suppress(UnableError):
             form = _form(model, tuple(sections), space)
@@ -74,9 +74,10 @@ def forms(model: Model) -> Iterator[Form]:
                 yield form
 
 
-def _without_indicators(density: sp.Expr) -> sp.Expr:
-    branches = {switch: [value for value, _ in switch.args if value != 0] for switch in density.atoms(sp.Piecewise)}
-    return density.xreplace({switch: values[0] for switch, values in branches.items() if len(values) == 1})
+def without_indicators(density: sp.Expr) -> sp.Expr:
+    """With each Piecewise that has one value besides 0 replaced by that."""
+    branches = {switch: {value for value, _ in switch.args} - {0} for switch in density.atoms(sp.Piecewise)}
+    return density.xreplace({switch: values.pop() for switch, values in branches.items() if len(values) == 1})
 
 
 def _separated(model: Model, cell: Cell) -> tuple[sp.Expr, list[tuple[sp.Expr, sp.Expr]]]:

@@ -77,6 +77,24 @@ def test_a_constant_at_which_a_bound_is_not_real(members, where, value):
     assert family.at(c=1).max_likelihood([1]) == 1 / sp.sqrt(2 * sp.pi)
 
 
+def test_a_constant_at_which_the_support_is_not_real():
+    sets = {x: "(sqrt(c), oo)"}, {t: P}
+    with pytest.raises(SnmlsymError, match="not real at these constants"):
+        Family("2*t*x*exp(-t*(x^2 - c))", *sets, constants={"c": R}).at(c=-0.5)
+    with pytest.raises(SnmlsymError, match="no real value"):
+        verify(Family("t*exp(-t*(x - sqrt(c)))", *sets, constants={"c": R}))
+
+
+def test_an_alternative_that_is_not_real_fails():
+    family = Family(NORMAL, {x: R}, {t: R}, constants={"c": R}, where="t < sqrt(c) or t > 5")
+    assert family.at(c=-1).max_likelihood([3]) == sp.exp(-2) / sp.sqrt(2 * sp.pi)
+
+
+def test_a_whole_power_is_real():
+    constants = {"c": R, "k": "1..oo", "b": "(c^(2*k), oo)"}
+    assert Family("exp(-x/(t*b))/(t*b)", {x: P}, {t: P}, constants=constants).at(c=-1, k=1, b=2).density.has(t)
+
+
 @pytest.mark.parametrize("cases", [("sqrt(c), c > 0", "0, True"), ("0, c <= 0", "log(c), True")])
 def test_a_case_that_the_constant_rules_out_need_not_be_real(cases):
     bound = sp.Piecewise(*map(sp.sympify, cases))

@@ -133,3 +133,9 @@ def test_a_bounded_poisson_rate_with_counts_in_the_thousands():
             mpmath.gammainc(s + 0.5, 1000 * n, 1500 * n) / n ** mpmath.mpf(s + 0.5) for s, n in ((4430, 3), (2950, 2))
         ]
         close(Bayes(rates).prob([1480], given=[1500, 1450]), masses[0] / masses[1] / mpmath.factorial(1480))
+
+
+@pytest.mark.parametrize(("means", "expected"), [(LINE, "0.999349"), ("[-1, 1]", "0.754380")])
+def test_a_floor_on_the_variance_after_a_prefix_with_no_spread(means, expected):
+    family = Family("exp(-(x - m)^2/(2*v))/sqrt(2*pi*v)", {"x": LINE}, {"m": means, "v": "[1, oo)"})
+    close(shtarkov(family, 3, [1]), expected, 6)

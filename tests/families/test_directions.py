@@ -219,3 +219,13 @@ def test_a_truncated_gamma_of_a_high_order():
     assert float(family.max_likelihood([0.5])) == pytest.approx(
         2 * shape**shape * mpmath.exp(-shape) / mpmath.gamma(shape)
     )
+
+
+def test_one_step_for_a_tilted_semicircle():
+    family = Family("t*sqrt(1 - x^2)*exp(t*x)/(pi*besseli(1, t))", {"x": "(-1, 1)"}, {"t": POSITIVE})
+    assert abs(float(enclose(SNML(family).prob([0.25], [0.5]), 8)) - 0.4733154) < 1e-7
+
+
+def test_a_prefix_at_the_end_of_the_statistic():
+    with pytest.raises(NormalizationError, match="infinite after 1"):
+        SNML(Family("t*exp(t*x)/(2*sinh(t))", {"x": "[-1, 1]"}, {"t": "(-oo, oo)"})).prob([0], [1])

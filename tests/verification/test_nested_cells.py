@@ -1,9 +1,11 @@
 """Supports that move and have several cells. Each is uniform(0, θ) or a shifted exponential in some statistic."""
 
+from itertools import product
+
 import pytest
 import sympy as sp
 
-from snmlsym import NML, SNML, Family, check, verify
+from snmlsym import NML, SNML, Family, check, shtarkov, verify
 
 P, R = "(0, oo)", "(-oo, oo)"
 AROUND, PLANE = {"x": "(-m, m)"}, {"x": R, "y": R}
@@ -57,6 +59,47 @@ def test_a_uniform_coordinate_beside_others(initials):
     assert abs(float(value * 3 / 2 * 2 * sp.sqrt(3)) - 1) < 1e-12
     coin = Family("p^y*(1 - p)^(1 - y)/m", {"x": "(0, m)", "y": "{0, 1}"}, {"m": P, "p": "(0, 1)"})
     assert initials(verify(coin)) == "rriiri"
+
+
+def test_a_ball_in_nested_ranges():
+    """The ends of z are not real for a radius that holds x and y alone."""
+    across, up = "sqrt(m^2 - x^2)", "sqrt(m^2 - x^2 - y^2)"
+    ball = Family("3/(4*pi*m^3)", {"x": "(-m, m)", "y": f"(-{across}, {across})", "z": f"(-{up}, {up})"}, {"m": P})
+    assert ball.max_likelihood([(1, 2, 2)]) == 1 / (36 * sp.pi)
+
+
+@pytest.mark.slow_after(1)
+@pytest.mark.parametrize(
+    ("density", "end", "members", "carrier"),
+    [
+        ("2*exp(-x^2)/(sqrt(pi)*m)", "erfinv(m)", "(0, 1)", "2*exp(-1)/(sqrt(pi)*erf(1))"),
+        ("sin(x)/(1 - m)", "acos(m)", "(-1, 1)", "sin(1)/(1 - cos(1))"),
+        ("cos(x)/m", "asin(m)", "(0, 1)", "cos(1)/sin(1)"),
+    ],
+)
+def test_an_end_that_is_an_inverse_function(density, end, members, carrier, initials):
+    family = Family(density, {"x": f"(0, {end})"}, {"m": members})
+    assert initials(verify(family)) == "rriiri"
+    assert abs(float(family.max_likelihood([1]) / sp.sympify(carrier)) - 1) < 1e-14
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "members", "given", "letters", "sizes"),
+    [
+        ("1/3", "m..m + 2", "-oo..oo", [1], range(-1, 4), lambda s: [3] * (max(s) - min(s) < 3)),
+        ("1/(2*m + 1)", "-m..m", "0..3", [], range(-3, 4), lambda s: [2 * max(map(abs, s)) + 1]),
+    ],
+)
+def test_counts_between_two_ends_that_move(density, support, members, given, letters, sizes):
+    every = (sizes((*given, *rest)) for rest in product(letters, repeat=4))
+    expected = sum(sp.Rational(1, size) ** (len(given) + 4) for found in every for size in found)
+    assert shtarkov(Family(density, {"x": support}, {"m": members}), len(given) + 4, given) == expected
+
+
+def test_a_window_typed_with_cases():
+    """Each of ten outcomes adds the slack 0.7 to the measure of the sequences that fit."""
+    window = Family("Piecewise((1, (x > m) & (x < m + 1)), (0, True))", {"x": R}, {"m": R})
+    assert shtarkov(window, 12, [0.2, 0.5]) == 8
 
 
 def test_a_certificate_holds_a_step_function(tmp_path):
