@@ -145,7 +145,7 @@ def _shape_operator(
     step = tuple(dot(row, tuple(dot(tangent, centred) for tangent in tangents)) for row in inverse)
     across = tuple(part - dot(step, column) for part, column in zip(centred, zip(*lowered, strict=True), strict=True))
     bends = [[dot(tuple(value(part, a, b) for part in natural), across) for b in theta] for a in theta]
-    return sp.Matrix([[dot(row, tuple(bend)) for bend in bends] for row in inverse])
+    return sp.Matrix([[normal(dot(row, tuple(bend)), region) for bend in bends] for row in inverse])
 
 
 def _inverse(fisher: list[Vector], region: Region) -> list[Vector]:
