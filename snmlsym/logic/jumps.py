@@ -26,14 +26,17 @@ def require_no_jumps(model: Model, outcomes_too: bool = False) -> None:
     require(not any(symbols_of(switch) & continuous for switch in switches), "an end of a declared set may jump")
     sides = ((x - part.lo, part.hi - x) for x, members in model.support for part in ranges(x, members))
     ends = [gap for pair in sides for gap in pair if symbols_of(gap) & continuous]
+
+    def require_reached(gaps: list[sp.Expr]) -> None:
+        for gap in gaps + ends:
+            _require_no_mass_at_closed_ends(model, gap)
+        if gaps:
+            _require_widening(model, gaps + ends, list(sp.ordered(continuous)))
+
     try:
-        gaps = list(_indicators(model, continuous, tested))
+        require_reached(list(_indicators(model, continuous, tested)))
     except UnableError:
-        gaps = [gap for gap in _cuts(model) if symbols_of(gap) & continuous]
-    for gap in gaps + ends:
-        _require_no_mass_at_closed_ends(model, gap)
-    if gaps:
-        _require_widening(model, gaps + ends, list(sp.ordered(continuous)))
+        require_reached([gap for gap in _cuts(model) if symbols_of(gap) & continuous])
 
 
 def _indicators(model: Model, continuous: set[sp.Symbol], tested: set[sp.Symbol]) -> Iterator[sp.Expr]:

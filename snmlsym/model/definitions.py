@@ -50,6 +50,14 @@ def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Exp
     return sp.Integral(u ** (a - 1) * (1 - u) ** (b - 1), (u, lo, hi))
 
 
+def _product(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
+    """One whose factors rise by equal steps."""
+    (k, lo, hi), *others = limits
+    if others or (step := term.diff(k)).has(k) or step == 0 or step.could_extract_minus_sign():
+        return sp.Product(term, *limits)
+    return step ** (hi - lo + 1) * sp.rf(term.xreplace({k: lo}) / step, hi - lo + 1)
+
+
 def _kronecker(i: sp.Expr, j: sp.Expr, ends: sp.Tuple | None = None) -> sp.Expr:
     return sp.Piecewise((1, sp.Eq(i, j) & (ends is None or (ends[0] <= i) & (i <= ends[1]))), (0, True))
 
@@ -143,6 +151,8 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
                 members.as_relational(z) if members.is_Interval else sp.Contains(z, members)
             ),
             sp.Derivative: sp.diff,
+            sp.Determinant: lambda matrix: matrix.as_explicit().det(),
+            sp.Product: _product,
             sp.floor: lambda z: _stairs(sp.floor, z, free),
             sp.ceiling: lambda z: _stairs(sp.ceiling, z, free),
             sp.asec: lambda z: sp.acos(1 / z),

@@ -26,6 +26,7 @@ from snmlsym.exact import (
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import FEW_POINTS
+from snmlsym.exact.functions import applied
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.constraints import EmptyError, require_real_ends, solutions
@@ -59,6 +60,25 @@ def fresh(name: str, taken: Iterable[sp.Symbol]) -> sp.Symbol:
     while name in names:
         name += "'"
     return sp.Symbol(name, real=True)
+
+
+def _at_poles(density: sp.Expr, region: Region) -> sp.Expr:
+    """Binomial coefficients and reciprocal factorials are 0 beyond their range, which need not be declared."""
+
+    def is_below_zero(n: sp.Expr) -> bool:
+        return is_whole(n, region) and sign(n, region) == {-1}
+
+    def vanishes(factor: sp.Expr) -> bool:
+        if isinstance(factor, sp.binomial):
+            n, k = factor.args
+            return is_whole(n, region) and (is_below_zero(k) or is_below_zero(n - k)) and -1 not in sign(n, region)
+        base = applied(1 / factor, {sp.gamma: lambda z: sp.factorial(z - 1, evaluate=False)})
+        return isinstance(base, sp.factorial) and is_below_zero(*base.args)
+
+    zeros, others = sp.sift(sp.Mul.make_args(density), vanishes, binary=True)
+    if zeros:  # another factor could be infinite
+        require_analytic(sp.Mul(*others), region)
+    return sp.S.Zero if zeros else density
 
 
 @dataclass(frozen=True)
@@ -289,7 +309,7 @@ class Model:
         return [part for outcomes in self.domains for part in cases(self._on_cell, space.plus(*outcomes), self.x)]
 
     def _on_cell(self, region: Region) -> sp.Expr:
-        density = require_analytic(self.value(self.formula, region), region)
+        density = require_analytic(_at_poles(self.value(self.formula, region), region), region)
         side = settled(density, region, strict=True)
         if side < 0:
             point = region.sample([sp.S.One] * len(region))

@@ -1,9 +1,11 @@
 """Deltas, rounding and other shorthands give the values of the same family written with cases."""
 
+from functools import partial
+
 import pytest
 import sympy as sp
 
-from snmlsym import SNML, Family, check, shtarkov, verify
+from snmlsym import NML, SNML, Bayes, Family, check, families, shtarkov, verify
 from snmlsym.errors import InputError
 
 P, U = "(0, oo)", "(0, 1)"
@@ -54,6 +56,7 @@ def test_other_deltas_are_refused(delta, message):
     ("density", "expected"),
     [
         (sp.Piecewise((1 / t, sp.Contains(x, sp.Interval(0, t))), (0, True)), sp.Rational(1, 8)),
+        (sp.Determinant(sp.ImmutableMatrix([[t, t], [1, 2]])) * sp.exp(-t * x), sp.Rational(1, 9)),
         (sp.Derivative(1 - sp.exp(-t * x), x), sp.Rational(1, 9)),
     ],
 )
@@ -64,6 +67,38 @@ def test_unevaluated_forms(density, expected):
 def test_an_unknown_hypergeometric_function_names_the_known_ones():
     with pytest.raises(InputError, match="hyp1f1"):
         Family("hyper([1], [2], t*x)", {"x": U}, {"t": P})
+
+
+@pytest.mark.slow_after(2)
+@pytest.mark.parametrize(
+    ("density", "wide", "own", "outside"),
+    [
+        ("binomial(5, x)*t^x*(1 - t)^(5 - x)", "0..oo", "0..5", 7),
+        ("exp(-t)*t^(x - 2)/gamma(x - 1)", "-oo..oo", "2..oo", 1),
+        ("120/(x!*(5 - x)!)*t^x*(1 - t)^(5 - x)", "-oo..oo", "0..5", -1),
+        ("binomial(3, x)*binomial(4, 5 - x)*t^x/(3*t + 12*t^2 + 6*t^3)", "0..oo", "1..3", 0),
+    ],
+)
+def test_counts_that_vanish_beyond_their_range(density, wide, own, outside):
+    one, other = (Family(density, {"x": support}, {"t": U}) for support in (wide, own))
+    for strategy in SNML, Bayes, partial(NML, horizon=4):
+        assert abs(float(strategy(one).prob([3], given=[2]) / strategy(other).prob([3], given=[2])) - 1) < 1e-13
+    assert SNML(one).prob([outside], given=[2]) == SNML(one).predict([2]).subs(x, outside) == 0
+
+
+def test_a_rising_product():
+    k = sp.Symbol("k", integer=True)
+    family = Family(
+        sp.Product(4 + 2 * k, (k, 0, x - 1)) / sp.factorial(x) * (t / 2) ** x * (1 - t) ** 2, {x: "0..oo"}, {t: U}
+    )
+    assert family.max_likelihood([2]) == sp.Rational(3, 16)
+
+
+def test_a_constant_number_of_trials_with_an_open_range():
+    family = Family("binomial(k, x)*t^x*(1 - t)^(k - x)", {"x": "0..oo"}, {"t": U}, constants={"k": "1..oo"})
+    value, k = SNML(family).prob([2], given=[1]), sp.Symbol("k")
+    assert value.subs(k, 1) == 0
+    assert abs(float(value.subs(k, 3) / SNML(families.binomial(3)).prob([2], given=[1])) - 1) < 1e-13
 
 
 def test_a_power_of_zero_is_a_delta(initials):

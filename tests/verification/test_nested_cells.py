@@ -25,6 +25,7 @@ VEE, HOLE = "abs(x)/m^2", "Piecewise((m/(2*x^2), abs(x) >= m), (0, True))"
         ("3*x^2*exp(m^3 - x^3)", {"x": "[m, oo)"}, {"m": R}, [-1], 1, "3*exp(-2)/2"),
         ("Heaviside(m - x)/m", {"x": P}, {"m": P}, [1], 2, "1/8"),
         ("(Heaviside(x) - Heaviside(x - m))/m", {"x": R}, {"m": P}, [1], 2, "1/8"),
+        ("Piecewise((1/m, x*(m - x) > 0), (0, True))", {"x": R}, {"m": P}, [1], 2, "1/8"),
         ("(1 + sign(m - x))/(2*m)", {"x": P}, {"m": P}, [1], 2, "1/8"),
         ("Piecewise((0, x < 0), (1/m, x <= m), (0, True))", {"x": R}, {"m": P}, [1], 2, "1/8"),
         ("Heaviside(m - x)*Heaviside(m - y)/m^2", {"x": P, "y": P}, {"m": P}, [(1, 2)], (1, 1), "1/8"),
