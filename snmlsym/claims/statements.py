@@ -141,8 +141,8 @@ class Verdicts(Statement):
 
 
 def _assuming(verdicts: list[Verdict]) -> str:
-    rules = {step.rule for verdict in verdicts if verdict.derivation for step in verdict.derivation.steps}
-    return "; assuming that the formula integrates to one" * ("assumed_density" in rules)
+    is_assumed = any(verdict.derivation and verdict.derivation.assumptions for verdict in verdicts)
+    return "; assuming that the formula integrates to one" * is_assumed
 
 
 def of_verdict(verdict: Verdict) -> Finding:

@@ -91,7 +91,10 @@ def _limit(expr: sp.Expr, symbol: sp.Symbol, upper: bool, region: Region) -> sp.
         raise UnableError("one limit cannot be taken inside another")
     end = variable.hi if upper else variable.lo
     if not is_infinite(end) and _is_regular(expr, {symbol: end}, outer):
-        return forms.normal(expr.xreplace({symbol: end}), outer)
+        # These have positive exponents, which SymPy does not see: it turns 0**-c into zoo**c.
+        powers = (part for part in expr.atoms(sp.Pow) if symbol in symbols_of(part.base) and symbols_of(part.exp))
+        zeros = {part: sp.S.Zero for part in powers if part.base.xreplace({symbol: end}) == 0}
+        return forms.normal(expr.xreplace(zeros | {symbol: end}), outer)
     if end.is_Rational and expr.is_rational_function(symbol):  # L'Hôpital is quick on (1 - q**100) / (1 - q)
         top, bottom = expr.as_numer_denom()
         while bottom != 0 and top.xreplace({symbol: end}) == bottom.xreplace({symbol: end}) == 0:

@@ -10,9 +10,10 @@ import sympy as sp
 from snmlsym.display import Shown
 from snmlsym.errors import InputError, NormalizationError, UnableError
 from snmlsym.logic import Ledger
+from snmlsym.logic.parts import parts
 from snmlsym.model import Form, Information, Likelihood, Model, Vector
 from snmlsym.model.periods import endless, wound
-from snmlsym.search.analysis import analysis, likelihood, missing
+from snmlsym.search.analysis import analysis, likelihood, missing, needs_parts
 from snmlsym.search.coordinates import coordinates
 from snmlsym.search.forms import hull
 from snmlsym.search.tidying import shortest
@@ -64,6 +65,13 @@ class Derived(Shown):
         return self._own(self.model.where)
 
     def _established(self, fact: str, model: Model | None = None) -> Ledger:
+        if needs_parts(model or self.model, fact):
+            for part in parts(model or self.model):
+                self._established(fact, part)  # which refuses a formula that is no density there
+            raise UnableError(
+                "No one formula covers the gaps in the set of a constant. "
+                "Give it a value with family.at(...), or declare one interval for it."
+            )
         ledger = analysis(model or self.model)
         if ledger.get(fact) is None:
             if reason := ledger.get({"form": "no_carrier", "information": "no_information"}.get(fact, "")):

@@ -26,6 +26,7 @@ class Conclusion(NamedTuple):
     status: str
     reason: str = ""
     evidence: Any = None
+    parts: tuple["Ledger", ...] = ()  # that reach it, each for a part of a constant's set
 
 
 PROVED = Conclusion("proved")
@@ -96,6 +97,11 @@ class Ledger:
             raise CheckError(f"step {name!r} is about one period only, where Jeffreys' prior has all of them")
         extra = {"constants": inputs[0]} if name == "constants" else {}
         return Ledger(MappingProxyType({**self.facts, gives: fact, **extra}), (*self.steps, Step(name, inputs)))
+
+    def parts(self, *facts: str) -> list["Ledger"]:
+        """This ledger, or those of a constant's parts if it reaches these facts, or any, through them."""
+        found = (fact for fact in map(self.get, facts or self.facts) if isinstance(fact, Conclusion))
+        return [ledger for fact in found for part in fact.parts for ledger in part.parts(*facts)] or [self]
 
     def leading_to(self, *facts: str) -> tuple[Step, ...]:
         """The steps that the facts rest on."""

@@ -14,6 +14,7 @@ from snmlsym.exact import Region, is_zero, normal, require_analytic, sign
 from snmlsym.exact.cuts import each_case
 from snmlsym.exact.linear import determinant
 from snmlsym.logic import Ledger
+from snmlsym.logic.parts import parts
 from snmlsym.logic.structure import mean_symbols, score_product
 from snmlsym.model import Likelihood, Model
 from snmlsym.search.densities import densities
@@ -60,6 +61,16 @@ def basics(model: Model, constants: Constants = ()) -> Ledger:
 def analysis(model: Model, constants: Constants = ()) -> Ledger:
     """All that can be established about the family itself."""
     return irregularities(extended(basics(model, constants), informations, _means, _conjugates, faces))
+
+
+def needs_parts(model: Model, fact: str = "information") -> bool:
+    """Whether the fact is missed for a constant whose set has gaps. The region of the constants spans those."""
+    if not parts(model):
+        return False
+    with suppress(InputError):
+        ledger = analysis(model)
+        return not (ledger.get("density") and (ledger.get(fact) or ledger.get("no_information")))
+    return True
 
 
 def irregularities(ledger: Ledger) -> Ledger:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from operator import length_hint
 from typing import Any
@@ -14,9 +15,20 @@ from snmlsym.exact import symbols_of
 from snmlsym.families import Family
 from snmlsym.families.translation import Translation
 from snmlsym.logic import Ledger, Step
+from snmlsym.logic.parts import parts
 from snmlsym.logic.witnesses import Sample, has_carrier
 from snmlsym.model import Model
-from snmlsym.search.analysis import Constants, analysis, basics, extended, irregularities, is_full, just, missing
+from snmlsym.search.analysis import (
+    Constants,
+    analysis,
+    basics,
+    extended,
+    irregularities,
+    is_full,
+    just,
+    missing,
+    needs_parts,
+)
 from snmlsym.search.convolutions import convolutions
 from snmlsym.search.coordinates import coordinates
 from snmlsym.search.drifts import has_cheap_witnesses, is_vast, lacks_estimate, with_limits
@@ -81,9 +93,8 @@ def _without_meaning(ledger: Ledger) -> Ledger:
 
 
 class _Search:
-    def __init__(self, family: Family) -> None:
-        self.family = family
-        self.given: Sample | None = None
+    def __init__(self, family: Family, given: Sample | None = None) -> None:
+        self.family, self.given = family, given
         self.found: dict[str, Verdict] = {}
         self.lengthy: dict[str, Verdict] = {}  # refuted by a limit, where a short witness is worth a search
         self.trades: tuple[Step, ...] = ()
@@ -114,6 +125,9 @@ class _Search:
         return [label for label in STATEMENTS if label not in self.found]
 
     def ledgers(self) -> Iterator[Ledger]:
+        if needs_parts(self.family.model):
+            yield self._by_parts()
+            return
         self.trades, model = coordinates(self.family.model)
         choices = list(dict.fromkeys(constant_values(model, self.given)))
         yield from self._first_limits(model, (), choices)
@@ -129,7 +143,27 @@ class _Search:
                 yield from self._refutations(model, values)
         yield from self._limits(model, choices)
 
+    def _by_parts(self) -> Ledger:
+        ledger, searches = Ledger.about(self.family.model, self.given), []
+        for model in parts(self.family.model):
+            vars(family := copy(self.family))["model"] = model
+            searches.append(search := _Search(family, self.given))
+            for found in search.ledgers():
+                search.keep(found)
+            self.gaps |= search.gaps
+            if not search.open and all(search.found[label].status != "proved" for label in STATEMENTS):
+                break
+        for label in STATEMENTS | HYPOTHESES:
+            verdicts = enumerate(search.found.get(label) for search in searches)
+            reached = [(index, one.derivation.steps) for index, one in verdicts if one is not None and one.derivation]
+            for option in (*zip(reached), reached):
+                with suppress(CheckError):
+                    ledger = ledger.after(f"parts_{label}", *option)
+        return ledger
+
     def shortenings(self) -> Iterator[Ledger]:
+        if not self.lengthy:
+            return
         self.found = {label: verdict for label, verdict in self.found.items() if label not in self.lengthy}
         model = coordinates(self.family.model)[1]
         for values in dict.fromkeys(constant_values(model, self.given)):

@@ -1,11 +1,12 @@
 """Verdicts and reports: what `verify` returns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NoReturn
 
 from snmlsym.counting.classes import Sample
 from snmlsym.display import Shown
+from snmlsym.display.pages import joined
 from snmlsym.errors import CheckError, InputError
 from snmlsym.exact import symbols_of
 from snmlsym.families import Family
@@ -54,17 +55,19 @@ class Derivation(Shown):
     @property
     def lines(self) -> tuple[Line, ...]:
         """The steps as a reader wants them: equations, each with its reason."""
-        return Explanation(self.replay(), self.family).lines()
+        parts = (Explanation(ledger, self.family) for ledger in self.replay().parts())
+        return tuple(line for part in parts for line in (*part.setting(self.family), *part.lines()))
 
     @property
     def legend(self) -> str:
         """What the letters in a proof's key identity stand for."""
-        return Explanation(self.replay(), self.family).legend()
+        return Explanation(self.replay().parts()[0], self.family).legend()
 
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the steps take as given, at the user's word."""
-        return ("the formula integrates to one",) * any(step.rule == "assumed_density" for step in self.steps)
+        is_assumed = any(ledger.get("density") == "assumed" for ledger in self.replay().parts())
+        return ("the formula integrates to one",) * is_assumed
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,9 +89,18 @@ class Verdict(Shown):
 
 def checked(label: str, derivation: Derivation) -> Verdict:
     """The verdict that a derivation reaches when it is replayed from the family alone."""
-    ledger, statement = derivation.replay(), (STATEMENTS | HYPOTHESES)[label]
-    if (conclusion := ledger.get(label)) is None:
+    whole, statement = derivation.replay(), (STATEMENTS | HYPOTHESES)[label]
+    if whole.get(label) is None:
         raise CheckError("the steps reach no verdict on it")
+    first, *others = verdicts = [_reached(label, statement, ledger, derivation) for ledger in whole.parts(label)]
+    reasons = dict.fromkeys(verdict.reason for verdict in verdicts)
+    return (
+        replace(first, reason=joined(", or else ", reasons), scope=max(v.scope for v in verdicts)) if others else first
+    )
+
+
+def _reached(label: str, statement: str, ledger: Ledger, derivation: Derivation) -> Verdict:
+    conclusion = ledger.get(label)
     if conclusion.evidence:
         witness = witness_of(ledger, label, derivation.family.own_symbols)
         return Verdict(label, statement, conclusion.status, witness.summary, "", derivation, witness)
@@ -150,7 +162,8 @@ class Report(Shown, Mapping[str, Verdict]):
         hypotheses = {verdict.status for verdict in self.hypotheses.values()}
         if statuses in ({"proved"}, {"refuted"}):
             return "agree"
-        models = (verdict.derivation.replay().get("model") for verdict in self.values() if verdict.derivation)
+        derivations = (verdict.derivation for verdict in self.values() if verdict.derivation)
+        models = (ledger.get("model") for derivation in derivations for ledger in derivation.replay().parts())
         if "refuted" in hypotheses or any(model.is_wound or symbols_of(model.sheets) for model in models):
             return "outside"
         return "contradiction" if hypotheses == {"proved"} and statuses >= {"proved", "refuted"} else "undecided"
