@@ -53,7 +53,7 @@ def basics(model: Model, constants: Constants = ()) -> Ledger:
             raise InputError("The formula is no density: it is zero on the whole support.")
     ledger = extended(ledger, _forms, densities)
     with suppress(UnableError):
-        _refuse_redundancy(ledger)
+        _refuse_redundancy(ledger, CheckError if constants else InputError)  # other values of those may serve
     return ledger
 
 
@@ -113,14 +113,14 @@ def _varies_freely(ledger: Ledger) -> bool:
     return bool(ledger.get("density")) and model.spaces[0].only(model.theta).dimension == len(model.theta)
 
 
-def _refuse_redundancy(ledger: Ledger) -> None:
+def _refuse_redundancy(ledger: Ledger, error: type[Exception]) -> None:
     model, form = ledger.get("model"), ledger.get("form")
     if _varies_freely(ledger) and form and model.supports:
         space, theta = model.spaces[0], model.theta
         tilts = [[normal(part.diff(one), space) for part in form.natural] for one in theta]
         if len(form.natural) < len(theta) or (is_full(ledger) and is_zero(determinant(tilts, space), space)):
             shown = ", ".join(map(plain, form.natural)) or "nothing"
-            raise InputError(
+            raise error(
                 f"A parameter is redundant: the density depends on {', '.join(map(plain, theta))} "
                 f"only through {shown}. Use fewer parameters."
             )

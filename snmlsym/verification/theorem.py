@@ -44,6 +44,7 @@ from snmlsym.verification.verdicts import HYPOTHESES, STATEMENTS, Derivation, Re
 MOST_GIVEN = 100_000
 SHORTENING_SHARE = 0.1  # of the timeout, for replacing witnesses in the limit by short ones
 _AGREED = "No proof was found. In {} trials, the sides agree to {} digits."
+_DEGENERATE = " The Fisher information may vanish at some value of a constant. If so, leave that out of its set."
 _NO_PREFIX = "No proof was found, and no prefix at which the strategies could be evaluated."
 
 
@@ -204,6 +205,7 @@ class _Search:
             return
         if len(ledger.get("model").x) > 1:  # one integral over the statistic stands for several over the outcome
             ledger = extended(ledger, convolutions)
+        is_special = bool(values and ledger.get("information") and not analysis(model).get("information"))
         with suppress(UnableError):
             options = trials(ledger, self.given)
             labels = [label for label in self.open if label not in lacking] if options else []
@@ -215,7 +217,7 @@ class _Search:
                         ledger, partial(witnesses, statement=label, options=options, digits=digits, agreed=ties)
                     )
                     if ties:
-                        self.gaps[label] = _AGREED.format(len(ties), digits)
+                        self.gaps[label] = _AGREED.format(len(ties), digits) + _DEGENERATE * is_special
                     elif self.gaps[label] == _NO_PREFIX:
                         self.gaps[label] = "No proof was found, and the sides could not be evaluated."
                 labels = [label for label in labels if agreed[label] and label in self.open]

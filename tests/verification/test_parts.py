@@ -55,3 +55,15 @@ def test_a_part_on_which_it_is_no_density():
     for attempt in verify, lambda family: SNML(family).prob([2], given=[1]):
         with pytest.raises(InputError, match="no density.*c = -1"):
             attempt(family)
+
+
+def test_a_witness_avoids_a_constant_at_which_the_parameter_has_no_effect(initials):
+    heads = "(t*(1 - c) + (1 - t)*c)"
+    channel = Family(f"{heads}^x*(1 - {heads})^(1 - x)", {"x": "{0, 1}"}, {"t": "[0, 1]"}, constants={"c": "(0, 1)"})
+    assert initials(verify(channel)) == "rrrrrr"
+
+
+@pytest.mark.slow
+def test_a_proof_that_fails_at_one_constant_says_so():
+    slope = Family("exp(-(x - c*t)^2/2)/sqrt(2*pi)", {"x": R}, {"t": R}, constants={"c": R})
+    assert "leave that out of its set" in verify(slope)["a"].reason
