@@ -206,6 +206,8 @@ def truth(condition: sp.Basic, region: Region) -> bool | None:
         defined = signs.is_real(gap, region) and not signs.may_have_pole(sides, region)
         sign, true = signs.sign(gap, region) if defined else signs.ANY, TRUE_SIGNS[condition.rel_op]
         return True if sign <= true else False if sign.isdisjoint(true) else None
+    if isinstance(condition, sp.ITE | sp.Xor):  # SymPy writes a Piecewise inside a condition so
+        return truth(condition.to_nnf(simplify=False), region)
     if not isinstance(condition, sp.And | sp.Or | sp.Not):
         return None
     parts = [truth(part, region) for part in condition.args]

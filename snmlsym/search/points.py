@@ -32,15 +32,18 @@ def values_of(variable: Variable) -> list[sp.Expr]:
 
 
 def constant_values(model: Model, given: Sample | None) -> Iterator[tuple[tuple[sp.Symbol, sp.Expr], ...]]:
-    """Values for the constants, away from 0 and 1, where families tend to be special. They allow the prefix."""
+    """Values for the constants, away from 0 and 1, where families tend to be special. They allow the prefix.
+
+    Equal constants may be special too, so the second choice sets them apart.
+    """
     allowed = _allowing(model, given) if given and model.constants else model.known
     for choice in range(2):
         point: dict[sp.Symbol, sp.Expr] = {}
-        for symbol, members in model.constants:
+        for place, (symbol, members) in enumerate(model.constants, 1):
             is_cut = allowed.variable(symbol) != model.known.variable(symbol)
             parts = [allowed.variable(symbol)] if is_cut else ranges(symbol, members)
             values = [value for part in parts for value in values_of(part.substituted(point))]
-            point[symbol] = sorted(values, key=lambda value: value in (0, 1, -1))[choice % len(values)]
+            point[symbol] = sorted(values, key=lambda value: value in (0, 1, -1))[choice * place % len(values)]
         yield tuple(point.items())
 
 

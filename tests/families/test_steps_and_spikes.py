@@ -19,6 +19,7 @@ INFLATED = "q*DiracDelta(x) + (1 - q)*t*exp(-t*x)", {"x": P}, {"t": P, "q": U}
         ("t*KroneckerDelta(x, 1) + (1 - t)*KroneckerDelta(x, 0)", "0..oo", 1, 0, 1),
         ("t*DiracDelta(x - 1) + 2*(1 - t)*DiracDelta(2*x + 6)", "(-oo, oo)", 1, -3, 1),
         ("2*t^floor(2*x)*(1 - t)^(1 - floor(2*x))", "[0, 1)", "1/2", "1/3", "1/2"),
+        ("t*KroneckerDelta(floor(x), 1) + (1 - t)*KroneckerDelta(floor(x), 0)", "[0, 3)", "3/2", "1/2", 1),
         ("t^ceiling(x)*(1 - t)^(1 - ceiling(x))", "(-1, 1]", "1/2", 0, 1),
     ],
 )

@@ -57,9 +57,10 @@ def test_a_part_on_which_it_is_no_density():
             attempt(family)
 
 
-def test_a_witness_avoids_a_constant_at_which_the_parameter_has_no_effect(initials):
-    heads = "(t*(1 - c) + (1 - t)*c)"
-    channel = Family(f"{heads}^x*(1 - {heads})^(1 - x)", {"x": "{0, 1}"}, {"t": "[0, 1]"}, constants={"c": "(0, 1)"})
+@pytest.mark.parametrize("heads", ["(t*(1 - c) + (1 - t)*c)", "(t*c + (1 - t)*d)"])
+def test_a_witness_avoids_constants_at_which_the_parameter_has_no_effect(heads, initials):
+    constants = dict.fromkeys("cd", "(0, 1)")
+    channel = Family(f"{heads}^x*(1 - {heads})^(1 - x)", {"x": "{0, 1}"}, {"t": "[0, 1]"}, constants=constants)
     assert initials(verify(channel)) == "rrrrrr"
 
 
