@@ -7,6 +7,7 @@ import sympy as sp
 
 from snmlsym.exact import Region, Variable, limit, normal, positive, require, sign
 from snmlsym.exact.forms import SWITCHES
+from snmlsym.logic.jumps import require_no_jumps
 from snmlsym.model import Likelihood, Point, fresh
 from snmlsym.model.integrators import added
 from snmlsym.model.ranges import ranges
@@ -22,7 +23,9 @@ def by_extremes(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, regi
     require(len(model.domains) == len(ranges(*model.support[0])) == 1, "the support is not one range")
     (x,), ((domain,),), (declared,) = model.x, model.domains, ranges(*model.support[0])
     if (density := without_indicators(model.density)) != model.density:
-        require(len(model.cells) == 1, "the support is not one range")
+        are_factors = model.density.atoms(sp.Piecewise) <= set(sp.Mul.make_args(model.density))
+        require(are_factors and len(model.cells) == 1, "the support is not one range")
+        require_no_jumps(model, outcomes_too=True)
         declared = model.cells[0].region[-1]
     space, whole = model.spaces[-1].only(model.theta), hull(model.spaces).plus(declared.opened())
     carrier = density.xreplace(space.sample(repeat(sp.S.One)))

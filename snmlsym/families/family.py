@@ -11,6 +11,7 @@ from snmlsym.counting.classes import IndependentClass, Outcome, Sample
 from snmlsym.errors import InputError, SnmlsymError, UnableError
 from snmlsym.exact import Region, Variable, cases, remembered, require_analytic, resolved, settled, symbols_of
 from snmlsym.families import formulas, normalizers, values
+from snmlsym.families.bounds import constraint_at, require_real_bounds
 from snmlsym.families.cases import Value, by_constants, folded, poles
 from snmlsym.families.derived import Derived
 from snmlsym.families.shapes import shapes
@@ -93,8 +94,8 @@ class Family(Derived, IndependentClass):
         for symbol, value in values.items():
             if self.constants[symbol].xreplace(values).contains(value) is not sp.true:
                 raise InputError(f"The constant {plain(symbol)} must lie in {write_set(self.constants[symbol])}.")
-        _require_real_bounds(sp.Tuple(*self.support.values(), *self.parameters.values()), values)
-        where = _where_at(self.where, values)
+        require_real_bounds(sp.Tuple(*self.support.values(), *self.parameters.values()), values)
+        where = constraint_at(self.where, values)
         support, parameters, rest = (
             {key: members.xreplace(values) for key, members in group.items() if key not in values}
             for group in (self.support, self.parameters, self.constants)
@@ -324,33 +325,3 @@ class Family(Derived, IndependentClass):
 def outcome_of(point: tuple[sp.Expr, ...]) -> Outcome:
     """An outcome as users write it: a tuple only where there are several outcome symbols."""
     return point if len(point) > 1 else point[0]
-
-
-def _where_at(where: sp.Basic, constants: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
-    """An alternative with a bound that is not real fails, which is an error only if all of them do."""
-    if isinstance(where, sp.And):
-        return sp.And(*(_where_at(part, constants) for part in where.args))
-    kept = []
-    for part in where.args if isinstance(where, sp.Or) else ():
-        with suppress(InputError):
-            kept.append(_where_at(part, constants))
-    if kept:
-        return sp.Or(*kept)
-    _require_real_bounds(where, constants)
-    return where.xreplace(constants)
-
-
-def _require_real_bounds(bounds: sp.Basic, constants: dict[sp.Symbol, sp.Expr]) -> None:
-    """Check inner parts first, since SymPy cannot compare them, and skip a case that the constants rule out."""
-    if isinstance(bounds, sp.Piecewise):
-        for value, condition in bounds.args:
-            _require_real_bounds(condition, constants)
-            if (holds := condition.xreplace(constants)) is not sp.false:
-                _require_real_bounds(value, constants)
-            if holds is sp.true:
-                break
-        return
-    for part in bounds.args:
-        _require_real_bounds(part, constants)
-    if isinstance(bounds, sp.Pow | sp.Function) and bounded(bounds, constants).is_extended_real is False:
-        raise InputError(f"A range is bounded by {plain(bounds)}, which is not real at these constants.")

@@ -107,7 +107,8 @@ def normalizer(found: Likelihood, horizon: sp.Expr, sample: Sequence[Point], reg
 def _is_spike(found: Likelihood, sample: Sequence[Point], region: Region) -> bool:
     """Whether M is infinite already, and so its integrals. Where the estimate has no formula, no tail shows that."""
     with suppress(UnableError):
-        if found.means and found.conjugate is None and not symbols_of(sp.Tuple(*sample)):
+        is_plain = found.form and len(found.model.theta) <= 2 and not symbols_of(sp.Tuple(*sample))
+        if is_plain and found.conjugate is None:
             return found.is_repeated(sample, region) and maximum(found, sample, region) is sp.oo
     return False
 

@@ -1,5 +1,6 @@
 """Functions that a density may hold, written in those that the reasoning knows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from itertools import permutations
 
@@ -11,6 +12,7 @@ from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.functions import applied
 
 MOST_STAIRS = 20
+_NO_MASS = "A DiracDelta must be a term such as p*DiracDelta(x - 1), for a point mass of an outcome."
 
 
 def _series(term: Callable[[sp.Symbol], sp.Expr], first: int = 0, last: sp.Expr = sp.oo) -> sp.Expr:
@@ -112,16 +114,25 @@ def _merged(total: sp.Expr, declared: Region) -> sp.Expr:
 
 def with_masses(formula: sp.Expr, outcomes: Collection[sp.Symbol]) -> tuple[sp.Expr, list[tuple[sp.Symbol, sp.Expr]]]:
     """Dirac's deltas as point masses: the density with respect to those too, and their places."""
-    places = []
+    formula, marks = (
+        applied(formula, {sp.Derivative: sp.diff}),
+        defaultdict[tuple[sp.Symbol, sp.Expr], sp.Dummy](sp.Dummy),
+    )
     for delta in sp.ordered(formula.atoms(sp.DiracDelta)):
-        (z, *order), mark = delta.args, sp.Dummy(real=True)
-        x = next((x for x in outcomes if z.has(x)), mark)
-        mass = formula.xreplace({delta: mark}).diff(mark)
+        z, *order = delta.args
+        x = next((x for x in outcomes if z.has(x)), None)
         is_bound = sp.Tuple(*formula.atoms(sp.Sum, sp.Integral)).has(delta)
-        if any(order) or is_bound or mass.has(mark) or not (z.has(x) and z.diff(x).is_Rational):
-            raise InputError("A DiracDelta must be a term such as p*DiracDelta(x - 1), for a point mass of an outcome.")
-        places.append((x, place := -z.xreplace({x: sp.S.Zero}) / z.diff(x)))
-        formula = sp.Piecewise((mass / abs(z.diff(x)), sp.Eq(x, place)), (formula.xreplace({delta: sp.S.Zero}), True))
+        if x is None or any(order) or is_bound or not (slope := z.diff(x)).is_Rational:
+            raise InputError(_NO_MASS)
+        formula = formula.xreplace({delta: marks[x, -z.xreplace({x: sp.S.Zero}) / slope] / abs(slope)})
+    places = []
+    for (x, place), mark in marks.items():
+        mass, formula = formula.diff(mark), formula.xreplace({mark: sp.S.Zero})
+        if mass.has(mark):
+            raise InputError(_NO_MASS)
+        if mass.xreplace({x: place}) != 0:
+            places.append((x, place))
+            formula = sp.Piecewise((mass, sp.Eq(x, place)), (formula, True))
     return formula, places
 
 
@@ -150,7 +161,6 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
             sp.Contains: lambda z, members: (
                 members.as_relational(z) if members.is_Interval else sp.Contains(z, members)
             ),
-            sp.Derivative: sp.diff,
             sp.Determinant: lambda matrix: matrix.as_explicit().det(),
             sp.Product: _product,
             sp.floor: lambda z: _stairs(sp.floor, z, free),

@@ -7,7 +7,7 @@ from flint import acb, acb_poly, arb, fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snmlsym import Bayes, Family, enclose
+from snmlsym import SNML, Bayes, Family, enclose
 from snmlsym.balls import ShapesMarginal, decimal, precision, shapes
 from snmlsym.balls.discs import Disc
 from snmlsym.balls.planes import Rectangle, Side
@@ -80,6 +80,8 @@ def test_against_the_trapezoid_rule(outcomes):
 def test_one_value_leaves_the_posterior_improper(prefix):
     with pytest.raises(NormalizationError, match="two outcomes or more that differ"):
         Bayes(BETA).prob([0.5], given=prefix)
+    with pytest.raises(NormalizationError, match="two outcomes or more that differ"):
+        SNML(BETA).prob([0.5], given=prefix)
 
 
 @pytest.mark.parametrize(

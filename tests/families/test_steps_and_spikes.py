@@ -18,6 +18,7 @@ INFLATED = "q*DiracDelta(x) + (1 - q)*t*exp(-t*x)", {"x": P}, {"t": P, "q": U}
     [
         ("t*KroneckerDelta(x, 1) + (1 - t)*KroneckerDelta(x, 0)", "0..oo", 1, 0, 1),
         ("t*DiracDelta(x - 1) + 2*(1 - t)*DiracDelta(2*x + 6)", "(-oo, oo)", 1, -3, 1),
+        ("t*DiracDelta(x)/2 + t*DiracDelta(2*x) + (1 - t)*DiracDelta(x - 1)", "(-oo, oo)", 0, 1, 1),
         ("2*t^floor(2*x)*(1 - t)^(1 - floor(2*x))", "[0, 1)", "1/2", "1/3", "1/2"),
         ("t*KroneckerDelta(floor(x), 1) + (1 - t)*KroneckerDelta(floor(x), 0)", "[0, 3)", "3/2", "1/2", 1),
         ("t^ceiling(x)*(1 - t)^(1 - ceiling(x))", "(-1, 1]", "1/2", 0, 1),
@@ -58,6 +59,7 @@ def test_other_deltas_are_refused(delta, message):
     [
         (sp.Piecewise((1 / t, sp.Contains(x, sp.Interval(0, t))), (0, True)), sp.Rational(1, 8)),
         (sp.Determinant(sp.ImmutableMatrix([[t, t], [1, 2]])) * sp.exp(-t * x), sp.Rational(1, 9)),
+        (sp.Derivative(sp.Heaviside(x) * (1 - sp.exp(-t * x)), x), sp.Rational(1, 9)),
         (sp.Derivative(1 - sp.exp(-t * x), x), sp.Rational(1, 9)),
     ],
 )
@@ -85,6 +87,11 @@ def test_counts_that_vanish_beyond_their_range(density, wide, own, outside):
     for strategy in SNML, Bayes, partial(NML, horizon=4):
         assert abs(float(strategy(one).prob([3], given=[2]) / strategy(other).prob([3], given=[2])) - 1) < 1e-13
     assert SNML(one).prob([outside], given=[2]) == SNML(one).predict([2]).subs(x, outside) == 0
+
+
+def test_a_jump_of_a_distribution_function_is_an_atom():
+    family = Family(sp.Derivative(sp.Heaviside(x) * (1 - t * sp.exp(-x)), x), {x: "(-oo, oo)"}, {t: U})
+    assert family.max_likelihood([0, 0, 1]) == 4 / (27 * sp.E)
 
 
 def test_a_rising_product():

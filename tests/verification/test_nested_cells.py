@@ -103,6 +103,14 @@ def test_a_window_typed_with_cases():
     assert shtarkov(window, 12, [0.2, 0.5]) == 8
 
 
+def test_cases_that_are_not_the_indicator_of_one_range():
+    """The first is uniform, and the second has a larger M where an outcome is twice the parameter."""
+    idle = Family("1 + Piecewise((x^2, x > 9), (0, True))", {"x": "(m, m + 1)"}, {"m": "[0, 2]"})
+    assert shtarkov(idle, 3) == 1 + 2 * 3
+    spiked = Family("Piecewise((1/m, x < m or x = 2*m), (0, True))", {"x": P}, {"m": P})
+    assert shtarkov(spiked, 3, [1]) == sp.Rational(33, 4)
+
+
 def test_a_certificate_holds_a_step_function(tmp_path):
     family = Family("Heaviside(x - a)*Heaviside(b - x)/(b - a)", {"x": R}, {"a": R, "b": R}, where="a < b")
     verify(family).write_certificate(tmp_path / "steps.json")
