@@ -1,4 +1,4 @@
-"""The modulus of the gamma function off the real line, which Meixner's family is written with."""
+"""Moduli of complex values, such as that of the gamma function which Meixner's family is written with."""
 
 from typing import Any
 
@@ -46,26 +46,34 @@ class _Phase(sp.Function):
     """Γ(a + iy) over its modulus."""
 
 
-def with_real_gammas(expr: sp.Basic) -> sp.Basic:
-    """With `AbsGamma` for the modulus of a gamma function, and for its product with its conjugate.
+def _cartesian(z: sp.Expr) -> tuple[sp.Expr, ...]:
+    """The a and y of a + iy, or nothing if it has another form."""
+    a, y = z.xreplace({sp.I: 0}), sp.expand_mul(z).coeff(sp.I)
+    return (a, y) if y != 0 and sp.expand_mul(a + sp.I * y - z) == 0 else ()
+
+
+def with_real_moduli(expr: sp.Basic) -> sp.Basic:
+    """With `AbsGamma` for the modulus of a gamma function, and for its product with its conjugate. That of a
+    polynomial becomes a root.
 
     >>> x = sp.Symbol("x")
-    >>> with_real_gammas(sp.beta(1 + sp.I * x, 1 - sp.I * x))
+    >>> with_real_moduli(sp.beta(1 + sp.I * x, 1 - sp.I * x))
     AbsGamma(1, x)**2
     """
 
     def polar(z: sp.Expr) -> sp.Expr:
-        a, y = z.xreplace({sp.I: 0}), sp.expand_mul(z).coeff(sp.I)
-        if y == 0 or sp.expand_mul(a + sp.I * y - z) != 0:
+        if not (parts := _cartesian(z)):
             return sp.gamma(z, evaluate=False) if z.has(sp.I) else sp.gamma(z)
-        modulus = AbsGamma(a, y)
-        return modulus * _Phase(*modulus.args) ** (1 if modulus.args[1] == y else -1)
+        modulus = AbsGamma(*parts)
+        return modulus * _Phase(*modulus.args) ** (1 if modulus.args[1] == parts[1] else -1)
 
     def is_complex(part: sp.Basic, kind: type[sp.Basic]) -> bool:
         return isinstance(part, kind) and part.has(sp.I)
 
     moduli = {part: polar(*part.args[0].args) for part in expr.atoms(sp.Abs) if is_complex(part.args[0], sp.gamma)}
     real = expr.xreplace({part: form.atoms(AbsGamma).pop() for part, form in moduli.items() if form.has(AbsGamma)})
+    points = {part: _cartesian(*part.args) for part in real.atoms(sp.Abs) if part.args[0].is_polynomial()}
+    real = real.xreplace({part: sp.sqrt(z[0] ** 2 + z[1] ** 2) for part, z in points.items() if z})
     real = real.replace(lambda part: is_complex(part, sp.gamma), lambda part: polar(*part.args))
     real = real.replace(
         lambda part: is_complex(part, sp.beta), lambda part: sp.Mul(*map(polar, part.args)) / polar(sum(part.args))

@@ -15,7 +15,7 @@ from snmlsym.errors import InputError, LimitError
 from snmlsym.text.abridged import released
 from snmlsym.text.formula import Symbols, read_formula
 from snmlsym.text.limits import MAX_DEPTH, MAX_OUTCOMES, check_digits, check_work
-from snmlsym.text.moduli import with_real_gammas
+from snmlsym.text.moduli import with_real_moduli
 from snmlsym.text.nodes import NUMBER, number
 from snmlsym.text.tokens import quote
 
@@ -57,7 +57,7 @@ def read_expression(obj: Any, symbols: Symbols) -> sp.Expr:
     if isinstance(obj, str):
         return read_formula(obj, symbols)
     if isinstance(obj, sp.Basic):
-        obj = bounded(with_real_gammas(obj) if obj.has(sp.I) else released(obj), {})
+        obj = bounded(with_real_moduli(obj) if obj.has(sp.I) else released(obj), {})
     return exact(obj)
 
 

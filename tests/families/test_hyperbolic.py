@@ -11,7 +11,7 @@ import sympy as sp
 
 from snmlsym import NML, SNML, Family, check, enclose, shtarkov, verify
 from snmlsym.errors import InputError
-from snmlsym.text.moduli import AbsGamma, with_real_gammas
+from snmlsym.text.moduli import AbsGamma, with_real_moduli
 
 x, t, k = sp.symbols("x t k")
 R, ANGLE = sp.Rational, {t: "(-pi/2, pi/2)"}
@@ -47,7 +47,7 @@ def test_the_spellings_of_meixners_weight():
 
 @pytest.mark.parametrize("weight", [sp.gamma(Z) ** 2, sp.gamma(Z) / sp.gamma(BAR), abs(sp.gamma(k + sp.exp(sp.I * x)))])
 def test_a_phase_that_remains_is_refused(weight):
-    assert with_real_gammas(weight).has(sp.I)
+    assert with_real_moduli(weight).has(sp.I)
     with pytest.raises(InputError, match="not real"):
         meixner(weight)
 

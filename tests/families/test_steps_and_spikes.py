@@ -94,6 +94,13 @@ def test_a_jump_of_a_distribution_function_is_an_atom():
     assert family.max_likelihood([0, 0, 1]) == 4 / (27 * sp.E)
 
 
+def test_a_complex_gaussian():
+    """The squared modulus u is exponential, with the prediction 1 / (1 + u)² after u = 1."""
+    y = sp.Symbol("y")
+    family = Family(sp.exp(-(abs(x + sp.I * y) ** 2) / t) / (sp.pi * t), dict.fromkeys((x, y), "(-oo, oo)"), {t: P})
+    assert SNML(family).prob([(1, -1)], given=[(0, 1)]) == 1 / (9 * sp.pi)
+
+
 def test_a_rising_product():
     k = sp.Symbol("k", integer=True)
     family = Family(
