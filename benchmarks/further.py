@@ -90,6 +90,9 @@ FAMILIES = {
     "exponential with an unknown cut": (
         "r*exp(-r*x)/(1 - exp(-r*c))", {"x": "(0, c)"}, {"r": P, "c": P}, [2, 3, 5, 4],
     ),
+    "a common mean with two variances": (
+        "exp(-(x - m)^2/(2*a) - (y - m)^2/(2*b))/(2*pi*sqrt(a*b))", {"x": R, "y": R}, {"m": R, "a": P, "b": P}, None,
+    ),
     "Gumbel, both parameters": ("exp(-(x - m)/s - exp(-(x - m)/s))/s", {"x": R}, {"m": R, "s": P}, None),
     "Lomax, both parameters": ("a*b^a/(x + b)^(a + 1)", {"x": P}, {"a": P, "b": P}, None),
     "negative binomial, both parameters": (
@@ -125,6 +128,9 @@ VALUES = {
     "the same after a sum of 10^6": "shtarkov(families.poisson(), 2, [10**6])",
     "inverse Gaussian normalizer": "shtarkov(families.inverse_gaussian(), 2, [2])",
     "a double integral": "sp.Integral(sp.exp(-x - y - x*y), (y, 0, sp.oo), (x, 0, sp.oo))",
+    "Jeffreys' prediction for two beta shapes": (
+        f"Bayes(Family(*{FAMILIES['beta, both shapes'][:3]!r})).prob([0.5], [0.3, 0.6])"
+    ),
 }
 
 ENTERED = """
