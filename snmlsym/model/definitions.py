@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from functools import partial
 from itertools import permutations
 
 import sympy as sp
@@ -52,10 +53,15 @@ def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Exp
     return sp.Integral(u ** (a - 1) * (1 - u) ** (b - 1), (u, lo, hi))
 
 
-def _product(term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
+def _slope(line: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """Or nan if it is no line. A derivative alone would miss a jump."""
+    return slope if line.is_polynomial(x) and not (slope := line.diff(x)).has(x) else sp.nan
+
+
+def _product(declared: Region, term: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
     """One whose factors rise by equal steps."""
     (k, lo, hi), *others = limits
-    if others or (step := term.diff(k)).has(k) or step == 0 or step.could_extract_minus_sign():
+    if others or not positive(step := _slope(term, k), declared):
         return sp.Product(term, *limits)
     return step ** (hi - lo + 1) * sp.rf(term.xreplace({k: lo}) / step, hi - lo + 1)
 
@@ -67,7 +73,7 @@ def _kronecker(i: sp.Expr, j: sp.Expr, ends: sp.Tuple | None = None) -> sp.Expr:
 def _stairs(rounded: type[sp.Function], z: sp.Expr, declared: Region) -> sp.Expr:
     """A line that is rounded on a bounded interval, as for the bins of a histogram, by its cases."""
     lines = declared.only(symbols_of(z))
-    if len(symbols_of(z)) == len(lines) == lines.dimension == 1 and z.diff(x := lines[0].symbol).is_Rational:
+    if len(symbols_of(z)) == len(lines) == lines.dimension == 1 and _slope(z, x := lines[0].symbol).is_Rational:
         ends = [z.xreplace({x: end}) for end in lines[0][1:3]]
         if all(end.is_Rational for end in ends) and abs(ends[1] - ends[0]) <= MOST_STAIRS:
             *steps, last = range(rounded(min(ends)), rounded(max(ends)) + 1)
@@ -121,8 +127,8 @@ def with_masses(formula: sp.Expr, outcomes: Collection[sp.Symbol]) -> tuple[sp.E
     for delta in sp.ordered(formula.atoms(sp.DiracDelta)):
         z, *order = delta.args
         x = next((x for x in outcomes if z.has(x)), None)
-        is_bound = sp.Tuple(*formula.atoms(sp.Sum, sp.Integral)).has(delta)
-        if x is None or any(order) or is_bound or not (slope := z.diff(x)).is_Rational:
+        is_bound = sp.Tuple(*formula.atoms(sp.Sum, sp.Integral, sp.Product)).has(delta)
+        if x is None or any(order) or is_bound or not (slope := _slope(z, x)).is_Rational:
             raise InputError(_NO_MASS)
         formula = formula.xreplace({delta: marks[x, -z.xreplace({x: sp.S.Zero}) / slope] / abs(slope)})
     places = []
@@ -152,7 +158,7 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
         is_series = all_positive(*above, *below) and -1 not in sign(z, declared)
         return (_hypergeometric if is_series else sp.hyper)(above, below, z)
 
-    free = declared.without(*(x for node in formula.atoms(sp.Sum, sp.Integral) for x in node.variables))
+    free = declared.without(*(x for node in formula.atoms(sp.Sum, sp.Integral, sp.Product) for x in node.variables))
     return applied(
         formula.replace(lambda part: part.is_Add, lambda total: _merged(total, declared)),
         {
@@ -162,7 +168,7 @@ def defined(formula: sp.Expr, declared: Region) -> sp.Expr:
                 members.as_relational(z) if members.is_Interval else sp.Contains(z, members)
             ),
             sp.Determinant: lambda matrix: matrix.as_explicit().det(),
-            sp.Product: _product,
+            sp.Product: partial(_product, free),
             sp.floor: lambda z: _stairs(sp.floor, z, free),
             sp.ceiling: lambda z: _stairs(sp.ceiling, z, free),
             sp.asec: lambda z: sp.acos(1 / z),

@@ -39,9 +39,11 @@ from snmlsym.search.trials import trials
 from snmlsym.search.witnesses import search_digits, witnesses
 from snmlsym.strategies import shtarkov
 from snmlsym.strategies.inputs import divisor
+from snmlsym.text import plain, write_set
 from snmlsym.verification.verdicts import HYPOTHESES, STATEMENTS, Derivation, Report, Verdict, checked
 
 MOST_GIVEN = 100_000
+MOST_PARTS = 4  # of a constant's set, after which a refutation ends the search
 SHORTENING_SHARE = 0.1  # of the timeout, for replacing witnesses in the limit by short ones
 _AGREED = "No proof was found. In {} trials, the sides agree to {} digits."
 _DEGENERATE = " The Fisher information may vanish at some value of a constant. If so, leave that out of its set."
@@ -149,15 +151,19 @@ class _Search:
         for model in parts(self.family.model):
             vars(family := copy(self.family))["model"] = model
             searches.append(search := _Search(family, self.given))
-            for found in search.ledgers():
-                search.keep(found)
+            try:
+                for found in search.ledgers():
+                    search.keep(found)
+            except InputError as error:
+                sets = ", ".join(f"{plain(symbol)} in {write_set(members)}" for symbol, members in model.constants)
+                raise type(error)(f"For {sets}: {error}") from None
             self.gaps |= search.gaps
-            if not search.open and all(search.found[label].status != "proved" for label in STATEMENTS):
+            if len(searches) >= MOST_PARTS and "a" in search.found and search.found["a"].status == "refuted":
                 break
         for label in STATEMENTS | HYPOTHESES:
             verdicts = enumerate(search.found.get(label) for search in searches)
-            reached = [(index, one.derivation.steps) for index, one in verdicts if one is not None and one.derivation]
-            for option in (*zip(reached), reached):
+            reached = {(index, v.derivation.steps): v.status for index, v in verdicts if v is not None and v.derivation}
+            for option in (*zip(sorted(reached, key=lambda part: reached[part] != "refuted")), reached):
                 with suppress(CheckError):
                     ledger = ledger.after(f"parts_{label}", *option)
         return ledger

@@ -55,13 +55,17 @@ class Derivation(Shown):
     @property
     def lines(self) -> tuple[Line, ...]:
         """The steps as a reader wants them: equations, each with its reason."""
-        parts = (Explanation(ledger, self.family) for ledger in self.replay().parts())
-        return tuple(line for part in parts for line in (*part.setting(self.family), *part.lines()))
+        return tuple(line for part in self._parts for line in part.lines())
 
     @property
     def legend(self) -> str:
         """What the letters in a proof's key identity stand for."""
-        return Explanation(self.replay().parts()[0], self.family).legend()
+        proofs = (part for part in self._parts if part.ledger.get("mixture"))
+        return joined(" ", (part.within_part("For ", part.legend()) for part in proofs))
+
+    @property
+    def _parts(self) -> list[Explanation]:
+        return [Explanation(ledger, self.family) for ledger in self.replay().parts()]
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -92,11 +96,9 @@ def checked(label: str, derivation: Derivation) -> Verdict:
     whole, statement = derivation.replay(), (STATEMENTS | HYPOTHESES)[label]
     if whole.get(label) is None:
         raise CheckError("the steps reach no verdict on it")
-    first, *others = verdicts = [_reached(label, statement, ledger, derivation) for ledger in whole.parts(label)]
-    reasons = dict.fromkeys(verdict.reason for verdict in verdicts)
-    return (
-        replace(first, reason=joined(", or else ", reasons), scope=max(v.scope for v in verdicts)) if others else first
-    )
+    verdicts = [_reached(label, statement, ledger, derivation) for ledger in whole.parts(label)]
+    reason = joined("; ", (verdict.reason for verdict in verdicts))
+    return replace(verdicts[0], reason=reason, scope=max(verdict.scope for verdict in verdicts))
 
 
 def _reached(label: str, statement: str, ledger: Ledger, derivation: Derivation) -> Verdict:
@@ -112,7 +114,7 @@ def _reached(label: str, statement: str, ledger: Ledger, derivation: Derivation)
         label,
         statement,
         conclusion.status,
-        reason,
+        explanation.within_part("for ", reason),
         explanation.covered() if proved and label in STATEMENTS else "",
         derivation,
     )

@@ -109,6 +109,17 @@ def test_a_rising_product():
     assert family.max_likelihood([2]) == sp.Rational(3, 16)
 
 
+def test_a_jump_is_no_line():
+    k = sp.Symbol("k", integer=True)
+    product = sp.Product(x + k + sp.KroneckerDelta(k, 1), (k, 0, 1))  # which is x (x + 2)
+    with pytest.raises(InputError, match="no density"):
+        verify(Family(product / (x + 1) * t**2 * sp.exp(-t * x), {x: P}, {t: P}))
+    with pytest.raises(InputError, match="must be a term"):
+        Family("t*DiracDelta(x - KroneckerDelta(x, 0)) + 1 - t", {"x": U}, {"t": U})
+    stairs = Family("t^floor(x - 2*KroneckerDelta(floor(3*x), 1))", {"x": U}, {"t": P})
+    assert stairs.density.subs(x, sp.S.Half) == t**-2
+
+
 def test_a_constant_number_of_trials_with_an_open_range():
     family = Family("binomial(k, x)*t^x*(1 - t)^(k - x)", {"x": "0..oo"}, {"t": U}, constants={"k": "1..oo"})
     value, k = SNML(family).prob([2], given=[1]), sp.Symbol("k")

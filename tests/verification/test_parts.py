@@ -1,5 +1,7 @@
 """Constants whose sets have gaps, at which the formula is no family."""
 
+import re
+
 import pytest
 
 from snmlsym import SNML, Family, check, verify
@@ -38,10 +40,22 @@ def test_one_part_refutes():
 def test_a_proof_needs_every_part():
     derivation = verify(POWER)["a"].derivation
     ((rule, (negative, positive)),) = derivation.steps
-    assert "Take c in (-oo, 0)" in str(derivation) and "Take c in (0, oo)" in str(derivation)
+    assert "For c in (-oo, 0)" in str(derivation) and "For c in (0, oo)" in str(derivation)
     for inputs in [], [negative], [positive], [negative, negative], [negative, (1, negative[1])]:
         with pytest.raises(CheckError):
             replay(POWER.model, None, [Step(rule, tuple(inputs))])
+
+
+def test_each_part_has_its_own_identity_and_statistic():
+    verdict = verify(Family(POWER.density, {"x": P}, {"t": P}, constants={"c": "{-1, 1}"}))["b"]
+    assert re.search(r"^for c in \{-1\}: .*; for c in \{1\}: ", verdict.reason)
+    assert re.search(r"\{-1\}: .*T\(x\) = 1/x.*\{1\}: .*T\(x\) = x", verdict.derivation.legend)
+
+
+@pytest.mark.parametrize("test", ["c < 0", "c > 0"])
+def test_a_refutation_goes_before_a_statement_without_meaning(test, initials):
+    density = f"Piecewise((Piecewise((1/t, x < t), (0, True)), {test}), (exp(-x/(1 + t))/(1 + t), True))"
+    assert initials(verify(Family(density, {"x": P}, {"t": P}, constants={"c": NONZERO}))) == "rrrrrr"
 
 
 def test_values_need_a_value_of_the_constant():

@@ -23,16 +23,17 @@ class Explanation:
 
     def __init__(self, ledger: Ledger, family: Family) -> None:
         self.ledger, self.write = ledger, Writer(ledger, family.own_symbols)
+        narrowed = (pair for pair in self.write.model.constants if pair not in family.model.constants)
+        self.part = {family.own_symbols[symbol]: members for symbol, members in narrowed}
 
-    def setting(self, family: Family) -> list[Line]:
-        """The part of each constant's set that the ledger is about, if that is not all of it."""
-        narrowed = dict(pair for pair in self.write.model.constants if pair not in family.model.constants)
-        own = {family.own_symbols[symbol]: members for symbol, members in narrowed.items()}
-        return [Line("", "", Prose("take ", notation.memberships(own), ". No equation is shown twice"))] if own else []
+    def within_part(self, lead: str, words: str) -> Prose:
+        """The words, after the part of each constant's set that the ledger is about, if that is not all of it."""
+        return Prose(*(lead, notation.memberships(self.part), ": ") * bool(self.part), words)
 
     def lines(self) -> tuple[Line, ...]:
         reason, strides = "count the outcome's steps by `#2`, with", self.write.model.strides
         found = [self.write.line("#0 = #1", reason, s.outcome, s.outcome_at(s.index), s.index) for s in strides]
+        found += [Line("", "", self.within_part("for ", "no equation is shown twice"))] * bool(self.part)
         for rule, inputs in self.ledger.steps:
             fact = self.ledger.get(RULES[rule].gives)
             lines = list(DESCRIPTIONS[rule](self.write, inputs)) if rule in DESCRIPTIONS else []
