@@ -77,19 +77,18 @@ class Variable(NamedTuple):
         return self.lo + place if is_infinite(self.hi) else (self.lo + self.hi * place) / (1 + place)
 
 
-def _put_in(expr: sp.Basic, point: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
-    """SymPy refuses to compare 1/0 or √-1. That does no harm in a conjunction of which another part fails."""
+def _past_failures(expr: sp.Basic, point: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """`expr` at the point, without looking at the rest of a conjunction of which one part fails there."""
 
     def fails(condition: sp.Basic) -> bool:
         with suppress(TypeError):
             return condition.xreplace(point) is sp.false
         return False
 
-    with suppress(TypeError):
-        return expr.xreplace(point)
-    with suppress(TypeError):
+    try:
         return expr.xreplace(point | {part: sp.false for part in expr.atoms(sp.And) if any(map(fails, part.args))})
-    raise UnableError("a condition is undefined at a point")
+    except TypeError:
+        raise UnableError("a condition is undefined at a point") from None
 
 
 class Region(tuple[Variable, ...]):
@@ -135,7 +134,10 @@ class Region(tuple[Variable, ...]):
         """`expr` with the variables that are single points replaced by their values."""
         for variable in reversed(self):
             if variable.is_point:
-                expr = _put_in(expr, {variable.symbol: variable.lo})
+                try:
+                    expr = expr.xreplace({variable.symbol: variable.lo})
+                except TypeError:  # SymPy refuses to compare 1/0 or √-1
+                    expr = _past_failures(expr, {variable.symbol: variable.lo})
         return expr
 
     def sample(self, places: Iterable[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:

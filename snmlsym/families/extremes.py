@@ -55,7 +55,7 @@ def by_extremes(found: Likelihood, sample: Sequence[Point], steps: sp.Expr, regi
         # Each outcome brings the same factor of the estimate.
         best = before * normal((best / before / sp.Mul(*heights)) ** ((steps + len(sample)) / len(known)), piece)
         if domain.integer:  # each extreme is among them
-            ends = heights[:1] if piece.pin(low - high) == 0 and all(moving) else heights
+            ends = heights[:1] if piece.pin(low - high) == 0 else heights
             weight = sum((-1) ** k * (mass - sum(out)) ** steps for k in range(3) for out in combinations(ends, k))
         else:
             weight = (

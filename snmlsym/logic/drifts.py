@@ -31,21 +31,20 @@ _UNDEFINED, _INADMISSIBLE = "a strategy is not seen to be defined", "the prefix 
 def limit_of(statement: str, at: Member, one: sp.Expr, other: sp.Expr) -> tuple[sp.Expr, Limit]:
     """The limit of the scaled logarithmic ratio of a witness's sides, for two outcomes with these drifts."""
     n, side, uses_jeffreys = LENGTH, -1 if statement == "b" else 1, statement in "df"
-    quarter = sp.Rational(1, 4)
+    quarter, difference = sp.Rational(1, 4), -one if statement == "d" else side * (other - one)
+    run = n ** (1 - quarter)
     if at.kind == "balanced":
-        scale = sp.sqrt(n) if uses_jeffreys else n ** (6 * quarter if statement == "e" else 3 * quarter) / 2
-        limit = Limit(at.parameter, scale, n ** (1 - quarter))
-    else:
-        limit = Limit(at.parameter, n ** (1 + (at.kind == "full") + (not uses_jeffreys)))
+        scale = sp.sqrt(n) if uses_jeffreys else (run**2 if statement == "e" else run) / 2
+        return difference, Limit(at.parameter, scale, run)
     if at.kind != "border":
-        return -one if statement == "d" else side * (other - one), limit
+        return difference, Limit(at.parameter, n ** (1 + (at.kind == "full") + (not uses_jeffreys)))
     require(compare(one, sp.S.Zero) == -1 == compare(sp.S.Zero, other), "the outcomes do not lead out and in")
     if statement in "def":
         value, scale = (quarter, 1 / sp.log(n)) if uses_jeffreys else (2 * quarter, n)
     else:
         require((larger := compare(-one, other)) is not None, "the drifts could not be compared")
         value, scale = side * (1 - (other / one if larger == 1 else one / other)) / 2, n**quarter
-    return value, Limit(at.parameter, scale, n ** (1 - quarter), is_border=True)
+    return value, Limit(at.parameter, scale, run, is_border=True)
 
 
 def _require_tails(

@@ -120,10 +120,8 @@ def _merged(total: sp.Expr, declared: Region) -> sp.Expr:
 
 def with_masses(formula: sp.Expr, outcomes: Collection[sp.Symbol]) -> tuple[sp.Expr, list[tuple[sp.Symbol, sp.Expr]]]:
     """Dirac's deltas as point masses: the density with respect to those too, and their places."""
-    formula, marks = (
-        applied(formula, {sp.Derivative: sp.diff}),
-        defaultdict[tuple[sp.Symbol, sp.Expr], sp.Dummy](sp.Dummy),
-    )
+    formula = applied(formula, {sp.Derivative: sp.diff})
+    marks = defaultdict[tuple[sp.Symbol, sp.Expr], sp.Dummy](sp.Dummy)
     for delta in sp.ordered(formula.atoms(sp.DiracDelta)):
         z, *order = delta.args
         x = next((x for x in outcomes if z.has(x)), None)

@@ -26,7 +26,6 @@ from snmlsym.exact import (
 from snmlsym.exact.cuts import is_whole
 from snmlsym.exact.floats import rough
 from snmlsym.exact.forms import FEW_POINTS
-from snmlsym.exact.functions import applied
 from snmlsym.exact.large import substituted
 from snmlsym.exact.normalizers import INDEX
 from snmlsym.model.constraints import EmptyError, require_real_ends, solutions
@@ -72,8 +71,9 @@ def _at_poles(density: sp.Expr, region: Region) -> sp.Expr:
         if isinstance(factor, sp.binomial):
             n, k = factor.args
             return is_whole(n, region) and (is_below_zero(k) or is_below_zero(n - k)) and -1 not in sign(n, region)
-        base = applied(1 / factor, {sp.gamma: lambda z: sp.factorial(z - 1, evaluate=False)})
-        return isinstance(base, sp.factorial) and is_below_zero(*base.args)
+        base, exponent = factor.as_base_exp()
+        shift = {sp.factorial: 0, sp.gamma: 1}.get(type(base))
+        return exponent == -1 and shift is not None and is_below_zero(base.args[0] - shift)
 
     zeros, others = sp.sift(sp.Mul.make_args(density), vanishes, binary=True)
     if zeros:  # another factor could be infinite

@@ -80,9 +80,10 @@ def stripped(natural: sp.Expr, model: Model, space: Region) -> sp.Expr:
 def is_opaque(end: sp.Expr, model: Model) -> bool:
     """Whether an end of the support moves with one parameter, for which no formula gives it back plainly."""
     theta, value = [symbol for symbol in model.theta if end.has(symbol)], sp.Dummy(real=True)
-    is_moving = len(theta) == 1 and not (model.supports or model.is_discrete)
-    inverses = roots(end - value, theta[0], model.spaces[-1].plus(Variable(value))) if is_moving else [end]
-    return all(inverse.has(sp.LambertW, sp.sin, sp.cos, sp.tan, sp.erf) and is_moving for inverse in inverses)
+    if len(theta) != 1 or model.supports or model.is_discrete:
+        return False
+    inverses = roots(end - value, theta[0], model.spaces[-1].plus(Variable(value)))
+    return all(inverse.has(sp.LambertW, sp.sin, sp.cos, sp.tan, sp.erf) for inverse in inverses)
 
 
 def _rewritings(old: sp.Symbol, target: sp.Expr, piece: Region, image: Variable) -> Iterator[Rewrite]:

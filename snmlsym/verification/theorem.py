@@ -211,7 +211,6 @@ class _Search:
             return
         if len(ledger.get("model").x) > 1:  # one integral over the statistic stands for several over the outcome
             ledger = extended(ledger, convolutions)
-        is_special = bool(values and ledger.get("information") and not analysis(model).get("information"))
         with suppress(UnableError):
             options = trials(ledger, self.given)
             labels = [label for label in self.open if label not in lacking] if options else []
@@ -223,7 +222,8 @@ class _Search:
                         ledger, partial(witnesses, statement=label, options=options, digits=digits, agreed=ties)
                     )
                     if ties:
-                        self.gaps[label] = _AGREED.format(len(ties), digits) + _DEGENERATE * is_special
+                        is_special = values and ledger.get("information") and not analysis(model).get("information")
+                        self.gaps[label] = _AGREED.format(len(ties), digits) + _DEGENERATE * bool(is_special)
                     elif self.gaps[label] == _NO_PREFIX:
                         self.gaps[label] = "No proof was found, and the sides could not be evaluated."
                 labels = [label for label in labels if agreed[label] and label in self.open]

@@ -70,7 +70,8 @@ class Derivation(Shown):
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the steps take as given, at the user's word."""
-        is_assumed = any(ledger.get("density") == "assumed" for ledger in self.replay().parts())
+        ledgers = self.replay().parts() if self.family.model.assume_density else []
+        is_assumed = any(ledger.get("density") == "assumed" for ledger in ledgers)
         return ("the formula integrates to one",) * is_assumed
 
 
